@@ -1,0 +1,45 @@
+# One make process builds everything, so that -j spans the modules. Each module's own Makefile.am
+# adds its files to the lists below.
+
+ACLOCAL_AMFLAGS = -I lib/m4
+
+AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/lib -I$(srcdir)/lib/include -Ilib $(HWLOC_CFLAGS) \
+	$(ONEDNN_CFLAGS)
+AM_CFLAGS = -std=c11 -fPIC -Wall -Wextra $(KOPS_FP_CFLAGS) $(OPENMP_CFLAGS) $(STRICT_CFLAGS)
+LDADD = libkops.a $(KOPS_LIBS)
+
+lib_LIBRARIES = libkops.a
+libkops_a_SOURCES =
+libkops_a_LIBADD = $(libportable_a_OBJECTS)
+libkops_a_DEPENDENCIES = $(libkops_a_LIBADD)
+
+# These sources are compiled once for each code path. The libraries only give the objects their
+# flags and names, and are never archived themselves.
+kernel_sources =
+EXTRA_LIBRARIES = libportable.a
+libportable_a_SOURCES = $(kernel_sources)
+libportable_a_CFLAGS = $(AM_CFLAGS)
+
+if X86_64
+EXTRA_LIBRARIES += libavx2.a libavx512.a
+libavx2_a_SOURCES = $(kernel_sources)
+libavx2_a_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
+libavx512_a_SOURCES = $(kernel_sources)
+libavx512_a_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS)
+libkops_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
+endif
+
+check_PROGRAMS =
+check_LIBRARIES =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST = bootstrap
+
+include lib/Makefile.am
+include elementwise/Makefile.am
+include reduce/Makefile.am
+include normalize/Makefile.am
+include gemm/Makefile.am
+include tests/Makefile.am
+include doc/Makefile.am

@@ -1,0 +1,51 @@
+AC_INIT([kops], [0.1.0])
+AC_CONFIG_SRCDIR([lib/include/kops.h])
+AC_CONFIG_AUX_DIR([lib/build-aux])
+AC_CONFIG_MACRO_DIRS([lib/m4])
+AC_CONFIG_HEADERS([lib/config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects nostdinc -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_AWK
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SUBST([ARFLAGS], [cr])
+PKG_PROG_PKG_CONFIG
+
+KOPS_COMPILER
+KOPS_CODE_PATHS
+
+AC_OPENMP
+AS_IF([test -z "$OPENMP_CFLAGS" && test "$ac_cv_prog_c_openmp" != "none needed"],
+      [AC_MSG_ERROR([kops needs a compiler with OpenMP (for clang, install libomp-dev)])])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.5], [],
+                  [AC_MSG_ERROR([kops needs hwloc 2.5 or later (Debian: libhwloc-dev)])])
+KOPS_FIND_ONEDNN
+KOPS_FIND_CUDA
+AC_SUBST([KOPS_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
+
+# The library needs neither of these.
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])
+AM_CONDITIONAL([HAVE_GLIB], [test "$have_glib" = yes])
+PKG_CHECK_MODULES([OPENBLAS], [openblas], [have_openblas=yes], [have_openblas=no])
+AM_CONDITIONAL([HAVE_OPENBLAS], [test "$have_openblas" = yes])
+
+AC_CONFIG_FILES([Makefile lib/kops.pc])
+AC_OUTPUT
+
+cat <<EOF
+
+kops $PACKAGE_VERSION will install under $prefix
+
+  Compiler                 $CC $CFLAGS
+  Code paths               $kops_code_paths
+  oneDNN                   $kops_onednn
+  CUDA                     $kops_cuda
+  GLib, for make check     $have_glib
+  OpenBLAS, for make bench $have_openblas
+
+EOF

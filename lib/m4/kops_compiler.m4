@@ -1,0 +1,35 @@
+# KOPS_COMPILER: the flags that keep results right, and --enable-werror.
+AC_DEFUN([KOPS_COMPILER], [
+  # Every fused multiply-add is written out, and compensated sums need IEEE arithmetic. The user's
+  # CFLAGS come last on the command line, so these follow them there too, and undo -Ofast.
+  AC_SUBST([KOPS_FP_CFLAGS], ["-ffp-contract=off -fno-math-errno"])
+  AS_CASE([" $CFLAGS "], [*" -Ofast "* | *math* | *fp-contract*],
+          [CFLAGS="$CFLAGS -fno-fast-math $KOPS_FP_CFLAGS"])
+
+  AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [add -Wconversion, and make warnings errors])])
+  AS_IF([test "$enable_werror" = yes], [STRICT_CFLAGS="-Wconversion -Werror"])
+  AC_SUBST([STRICT_CFLAGS])
+])
+
+# KOPS_CODE_PATHS: the flags for each instruction set of the host's architecture.
+AC_DEFUN([KOPS_CODE_PATHS], [
+  kops_code_paths=portable
+  AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+  AM_COND_IF([X86_64], [
+    kops_code_paths="portable avx2 avx512"
+    kops_avx2="-mavx2 -mfma -mf16c -mbmi2"
+    AVX2_CFLAGS="-DKOPS_TARGET_AVX2 $kops_avx2"
+    AVX512_CFLAGS="-DKOPS_TARGET_AVX512 $kops_avx2 -mavx512f -mavx512dq -mavx512bw -mavx512vl"
+
+    AC_MSG_CHECKING([whether $CC knows AVX-512 with VNNI and BF16])
+    kops_saved_cflags=$CFLAGS
+    CFLAGS="$CFLAGS $AVX512_CFLAGS -mavxvnni -mavx512vnni -mavx512bf16"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <immintrin.h>]])], [AC_MSG_RESULT([yes])],
+      [AC_MSG_RESULT([no])
+       AC_MSG_ERROR([kops needs gcc 11, clang 12 or later; set CC to one])])
+    CFLAGS=$kops_saved_cflags
+  ])
+  AC_SUBST([AVX2_CFLAGS])
+  AC_SUBST([AVX512_CFLAGS])
+])

@@ -1,0 +1,54 @@
+/* The life of one public call: its settings, FP state, scratch memory and log line.
+ *
+ *     kops_call call;
+ *     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+ *     return kops_call_end(&call, work(&call, ...));
+ */
+#ifndef KOPS_RUNTIME_CALL_H
+#define KOPS_RUNTIME_CALL_H
+
+#include "runtime/context.h"
+
+typedef struct kops_call {
+    const char *name;
+    const kops_context *ctx;
+    kops_fp_state caller_fp;
+    int64_t scratch_used;
+    struct kops_spill *spills; /* scratch that did not fit in the thread's arena */
+} kops_call;
+
+/* Cache-line aligned memory that lives until the call ends. Only the calling thread takes it, and
+ * does so before any output is written. A count that overflowed to INT64_MAX is refused. */
+kops_status kops_scratch(kops_call *call, int64_t bytes, void *pointer_out);
+void kops_scratch_release(kops_call *call);
+
+/* KOPS_VERBOSE's line for the call, which kops_log_note adds to. */
+void kops_log_begin(const kops_call *call);
+void kops_log_note(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+void kops_log_end(const kops_call *call, kops_status status);
+
+static inline kops_status kops_call_begin(kops_call *call, const kops_context *ctx,
+                                          const char *name) {
+    if (!ctx) ctx = kops_default_context();
+    if (KOPS_UNLIKELY(ctx->fault)) return KOPS_FAIL(name, ctx->fault, "%s", ctx->fault_text);
+    *call = (kops_call){.name = name, .ctx = ctx};
+    kops_fp_enter(&call->caller_fp);
+    if (KOPS_UNLIKELY(ctx->verbose)) kops_log_begin(call);
+    return KOPS_OK;
+}
+
+static inline kops_status kops_call_end(kops_call *call, kops_status status) {
+    if (call->scratch_used) kops_scratch_release(call);
+    if (KOPS_UNLIKELY(call->ctx->verbose)) kops_log_end(call, status);
+    kops_fp_leave(&call->caller_fp);
+    return status;
+}
+
+/* For floating work whose order depends on the code path or the strides. */
+static inline kops_status kops_refuse_reproducible(const kops_call *call, const char *work) {
+    if (call->ctx->math != KOPS_MATH_REPRODUCIBLE) return KOPS_OK;
+    return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED,
+                     "the context's math is reproducible, which this version lacks for %s", work);
+}
+
+#endif

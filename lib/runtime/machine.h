@@ -1,0 +1,34 @@
+/* What the processor and the operating system offer this process. */
+#ifndef KOPS_RUNTIME_MACHINE_H
+#define KOPS_RUNTIME_MACHINE_H
+
+#include "runtime/arch.h"
+
+/* Extensions that only GEMM microkernels use. */
+typedef enum kops_feature {
+    KOPS_FEATURE_AVX_VNNI = 1 << 0,
+    KOPS_FEATURE_AVX512_VNNI = 1 << 1,
+    KOPS_FEATURE_AVX512_BF16 = 1 << 2
+} kops_feature;
+
+typedef struct kops_machine {
+    char model[64];
+    unsigned isas;     /* a bit for each kops_isa that can run */
+    unsigned features; /* of kops_feature */
+    int cores;         /* physical cores inside the process's binding */
+    int quota;         /* the cgroup's limit in whole processors, or 0 */
+    int numa_nodes;
+    int64_t l1, l2; /* bytes of data cache for one core */
+    int64_t llc;    /* bytes in all the last-level caches that those cores reach */
+} kops_machine;
+
+/* Probes at first use. */
+const kops_machine *kops_machine_get(void);
+
+/* The parts of the probe. Each fills its own fields. */
+void kops_probe_features(kops_machine *machine);
+void kops_probe_topology(kops_machine *machine);
+/* membership is a file like /proc/self/cgroup, and root a folder like /sys/fs/cgroup. */
+int kops_probe_quota(const char *membership, const char *root);
+
+#endif

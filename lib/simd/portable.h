@@ -1,0 +1,123 @@
+/* The target for any processor: 16-byte vectors in plain C. Its comments define what every target
+ * supplies. */
+#ifndef KOPS_SIMD_PORTABLE_H
+#define KOPS_SIMD_PORTABLE_H
+
+#define VEC_TARGET(name) name##_portable
+#define VEC_BYTES 16
+#define VEC_REGISTERS 16
+#define VEC_HAS_FMA 0 /* fmaf may be a library call of up to 70 ns */
+
+#include "simd/lanes.h"
+
+/* The first `bytes` bytes of a vector. The rest load as 0. */
+KOPS_INLINE vec vec_load_bytes(const void *p, int64_t bytes) {
+    return lanes_load_bytes(p, bytes);
+}
+
+KOPS_INLINE void vec_store_bytes(void *p, vec v, int64_t bytes) {
+    memcpy(p, &v, (size_t)bytes);
+}
+
+/* A store that may pass the caches by. `bytes` is a constant power of two that p is aligned to. */
+KOPS_INLINE void vec_stream_bytes(void *p, vec v, int64_t bytes) {
+    vec_store_bytes(p, v, bytes);
+}
+
+/* A vector is made of 16-byte blocks. This takes block i from p + i * stride. */
+KOPS_INLINE vec vec_load_blocks(const char *p, int64_t stride) {
+    (void)stride;
+    return vec_load_bytes(p, VEC_BYTES);
+}
+
+KOPS_INLINE void vec_store_block(void *p, vec v, int block) {
+    (void)block;
+    vec_store_bytes(p, v, VEC_BYTES);
+}
+
+/* In each block, interleaves the `size`-byte elements of the low or high halves of a and b. */
+KOPS_INLINE vec vec_zip(int64_t size, vec a, vec b, bool high) {
+    vec_u8 result;
+    KOPS_UNROLL
+    for (int i = 0; i < VEC_BYTES; i++) {
+        const int64_t element = i / size,
+                      byte = high * VEC_BYTES / 2 + element / 2 * size + i % size;
+        result[i] = ((vec_u8)(element % 2 ? b : a))[byte];
+    }
+    return (vec)result;
+}
+
+/* Exchanges neighbouring pieces of `bytes` bytes: a power of two from 8 to half a vector. */
+KOPS_INLINE vec vec_swap(vec v, int bytes) {
+    (void)bytes;
+    return (vec){v[2], v[3], v[0], v[1]};
+}
+
+/* Whether any lane of a mask of 32 or 64 bits is set. */
+KOPS_INLINE bool vec_any(vec mask) {
+    return (((vec_u64)mask)[0] | ((vec_u64)mask)[1]) != 0;
+}
+
+#define PORTABLE_LANEWISE(expression_f32, expression_f64)         \
+    if (type == KOPS_F32) {                                       \
+        vec_f32 result;                                           \
+        KOPS_UNROLL                                               \
+        for (int i = 0; i < 4; i++) result[i] = (expression_f32); \
+        return result;                                            \
+    }                                                             \
+    vec_f64 result;                                               \
+    KOPS_UNROLL                                                   \
+    for (int i = 0; i < 2; i++) result[i] = (expression_f64);     \
+    return (vec)result
+#define PORTABLE_F64(v) ((vec_f64)(v))[i]
+
+/* The next four are for floating lanes. */
+KOPS_INLINE vec vec_fused(kops_dtype type, vec a, vec b, vec c) {
+    PORTABLE_LANEWISE(fmaf(a[i], b[i], c[i]),
+                      fma(PORTABLE_F64(a), PORTABLE_F64(b), PORTABLE_F64(c)));
+}
+
+KOPS_INLINE vec vec_sqrt(kops_dtype type, vec v) {
+    PORTABLE_LANEWISE(sqrtf(v[i]), sqrt(PORTABLE_F64(v)));
+}
+
+/* Minimum and maximum are unspecified where a lane is NaN. */
+KOPS_INLINE vec vec_min(kops_dtype type, vec a, vec b) {
+    PORTABLE_LANEWISE(a[i] < b[i] ? a[i] : b[i],
+                      PORTABLE_F64(PORTABLE_F64(a) < PORTABLE_F64(b) ? a : b));
+}
+
+KOPS_INLINE vec vec_max(kops_dtype type, vec a, vec b) {
+    PORTABLE_LANEWISE(a[i] > b[i] ? a[i] : b[i],
+                      PORTABLE_F64(PORTABLE_F64(a) > PORTABLE_F64(b) ? a : b));
+}
+
+KOPS_INLINE vec portable_from_f16(vec v) {
+    const vec_u32 half = (vec_u32)lanes_cast(KOPS_I32, KOPS_U16, v), magnitude = half & 0x7fff;
+    /* Scaling corrects the exponent's bias, for subnormals too. */
+    const vec_u32 finite = (vec_u32)((vec)(magnitude << 13) * 0x1p112f);
+    const vec_u32 special = (vec_u32)((vec_i32)magnitude >= 0x7c00) & 0x7f800000;
+    return (vec)(finite | special | (half & 0x8000) << 16);
+}
+
+KOPS_INLINE vec portable_to_f16(vec v) {
+    const vec_u32 bits = (vec_u32)v & 0x7fffffff;
+    const vec magnitude = (vec)bits;
+    /* The last place of 0.5 is f16's smallest subnormal, so the sum rounds to that grid. */
+    const vec_u32 small = (vec_u32)(magnitude + 0.5f) & 0x7ff;
+    const vec_u32 normal = (bits - (112u << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+    const vec_u32 is_small = (vec_u32)(magnitude < 0x1p-14f), fits = (vec_u32)(magnitude < 0x1p16f);
+    const vec_u32 special = 0x7c00 | ((vec_u32)((vec_i32)bits > 0x7f800000) & 0x200);
+    const vec_u32 half = (is_small & small) | (fits & ~is_small & normal) | (~fits & special);
+    return lanes_cast(KOPS_U16, KOPS_I32, (vec)(half | ((vec_u32)v >> 16 & 0x8000)));
+}
+
+/* Converts the low lanes as hardware does; simd/convert.h builds the library's rules from this.
+ * The pairs are those of lanes_cast, and f16 to and from f32. Integers narrow by truncation.
+ * Floating lanes round to even, and must be in range for an integer. */
+KOPS_INLINE vec vec_cast(kops_dtype to, kops_dtype from, vec v) {
+    if (from == KOPS_F16) return portable_from_f16(v);
+    return to == KOPS_F16 ? portable_to_f16(v) : lanes_cast(to, from, v);
+}
+
+#endif

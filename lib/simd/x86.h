@@ -1,0 +1,72 @@
+/* What the AVX2 and AVX-512 targets spell alike. Each first defines MM(name) as the intrinsic of
+ * its own width, vec_int as its integer register, and X86_LOW and X86_FROM_LOW for half of one. */
+#ifndef KOPS_SIMD_X86_H
+#define KOPS_SIMD_X86_H
+
+#define VEC_HAS_FMA 1
+
+#define X86_FLOATING(name, a, b) \
+    (type == KOPS_F32 ? (vec)MM(name##_ps)(a, b) : (vec)MM(name##_pd)((vec_f64)(a), (vec_f64)(b)))
+
+KOPS_INLINE vec vec_fused(kops_dtype type, vec a, vec b, vec c) {
+    if (type == KOPS_F32) return MM(fmadd_ps)(a, b, c);
+    return (vec)MM(fmadd_pd)((vec_f64)a, (vec_f64)b, (vec_f64)c);
+}
+
+KOPS_INLINE vec vec_sqrt(kops_dtype type, vec v) {
+    return type == KOPS_F32 ? (vec)MM(sqrt_ps)(v) : (vec)MM(sqrt_pd)((vec_f64)v);
+}
+
+KOPS_INLINE vec vec_min(kops_dtype type, vec a, vec b) {
+    return X86_FLOATING(min, a, b);
+}
+
+KOPS_INLINE vec vec_max(kops_dtype type, vec a, vec b) {
+    return X86_FLOATING(max, a, b);
+}
+
+#define X86_ZIP(bits)                                           \
+    (vec)(high ? MM(unpackhi_epi##bits)((vec_int)a, (vec_int)b) \
+               : MM(unpacklo_epi##bits)((vec_int)a, (vec_int)b))
+
+KOPS_INLINE vec vec_zip(int64_t size, vec a, vec b, bool high) {
+    switch (size) {
+    case 1: return X86_ZIP(8);
+    case 2: return X86_ZIP(16);
+    case 4: return X86_ZIP(32);
+    default: return X86_ZIP(64);
+    }
+}
+
+KOPS_INLINE void vec_stream_bytes(void *p, vec v, int64_t bytes) {
+    if (bytes == VEC_BYTES)
+        MM(stream_ps)(p, v);
+    else if (bytes == 32)
+        _mm256_stream_si256(p, x86_low_32(v));
+    else if (bytes == 16)
+        _mm_stream_si128(p, x86_low_16(v));
+    else
+        vec_store_bytes(p, v, bytes);
+}
+
+/* The casts that both targets have; the plain-C form does the rest. */
+KOPS_INLINE vec x86_cast(kops_dtype to, kops_dtype from, vec v) {
+    switch (VEC_PAIR(to, from)) {
+    case VEC_PAIR(KOPS_I32, KOPS_U8): return (vec)MM(cvtepu8_epi32)(x86_low_16(v));
+    case VEC_PAIR(KOPS_I32, KOPS_I8): return (vec)MM(cvtepi8_epi32)(x86_low_16(v));
+    case VEC_PAIR(KOPS_I32, KOPS_U16): return (vec)MM(cvtepu16_epi32)(X86_LOW(v));
+    case VEC_PAIR(KOPS_I32, KOPS_I16): return (vec)MM(cvtepi16_epi32)(X86_LOW(v));
+    case VEC_PAIR(KOPS_I32, KOPS_F32): return (vec)MM(cvtps_epi32)(v);
+    case VEC_PAIR(KOPS_I32, KOPS_F64): return X86_FROM_LOW(MM(cvtpd_epi32)((vec_f64)v));
+    case VEC_PAIR(KOPS_I64, KOPS_I32): return (vec)MM(cvtepi32_epi64)(X86_LOW(v));
+    case VEC_PAIR(KOPS_F16, KOPS_F32):
+        return X86_FROM_LOW(MM(cvtps_ph)(v, _MM_FROUND_TO_NEAREST_INT));
+    case VEC_PAIR(KOPS_F32, KOPS_F16): return MM(cvtph_ps)(X86_LOW(v));
+    case VEC_PAIR(KOPS_F32, KOPS_F64): return X86_FROM_LOW(MM(cvtpd_ps)((vec_f64)v));
+    case VEC_PAIR(KOPS_F64, KOPS_I32): return (vec)MM(cvtepi32_pd)(X86_LOW(v));
+    case VEC_PAIR(KOPS_F64, KOPS_F32): return (vec)MM(cvtps_pd)((x86_half_f32)X86_LOW(v));
+    default: return lanes_cast(to, from, v);
+    }
+}
+
+#endif

@@ -1,0 +1,11 @@
+/* The part of making views that allocation shares. */
+#ifndef KOPS_TENSOR_VIEW_H
+#define KOPS_TENSOR_VIEW_H
+
+#include "tensor/check.h"
+
+/* A row-major tensor with no data yet. Unless the request is sound, its dtype is 0 and the error
+ * names `who`. */
+kops_tensor kops_lay_out(const char *who, kops_dtype dtype, int ndim, const int64_t *shape);
+
+#endif

@@ -1,0 +1,90 @@
+/* Cursors and ports. */
+#include "tile/tiling.h"
+
+static int64_t tiles_along(const kops_tiling *tiling, int axis) {
+    const int64_t extent = tiling->plan->shape[axis], step = kops_tile_step(tiling, axis);
+    return step == 1 ? extent : kops_ceil_div(extent, step);
+}
+
+int64_t kops_tile_count(const kops_tiling *tiling, unsigned mask) {
+    int64_t count = 1;
+    for (int axis = 0; axis < tiling->plan->ndim; axis++)
+        if (mask >> axis & 1) count *= tiles_along(tiling, axis);
+    return count;
+}
+
+static void measure_tile(kops_cursor *at, const kops_tiling *tiling) {
+    const int64_t *shape = tiling->plan->shape;
+    at->rows = kops_min(tiling->rows, shape[tiling->row_axis] - at->index[tiling->row_axis]);
+    at->cols = kops_min(tiling->cols, shape[tiling->col_axis] - at->index[tiling->col_axis]);
+}
+
+void kops_cursor_seek(kops_cursor *at, const kops_tiling *tiling, unsigned mask, int64_t tile) {
+    for (int axis = 0; axis < tiling->plan->ndim; axis++) {
+        if (!(mask >> axis & 1)) continue;
+        at->index[axis] = 0;
+        if (tile == 0) continue;
+        const int64_t count = tiles_along(tiling, axis);
+        at->index[axis] = tile % count * kops_tile_step(tiling, axis);
+        tile /= count;
+    }
+    measure_tile(at, tiling);
+}
+
+void kops_cursor_next(kops_cursor *at, const kops_tiling *tiling, unsigned mask) {
+    for (int axis = 0; axis < tiling->plan->ndim; axis++) {
+        if (!(mask >> axis & 1)) continue;
+        at->index[axis] += kops_tile_step(tiling, axis);
+        if (at->index[axis] < tiling->plan->shape[axis]) break;
+        at->index[axis] = 0;
+    }
+    measure_tile(at, tiling);
+}
+
+bool kops_is_direct(const kops_tiling *tiling, const kops_operand *operand, kops_dtype dtype) {
+    const int64_t size = kops_size(dtype);
+    return operand->dtype == dtype && operand->stride[tiling->col_axis] == size &&
+           (!tiling->flat || operand->stride[tiling->row_axis] == tiling->cols * size);
+}
+
+static kops_block locate(const kops_port *port, const kops_cursor *at) {
+    const kops_tiling *tiling = port->tiling;
+    const kops_operand *operand = port->operand;
+    return (kops_block){operand->data + kops_cursor_offset(at, tiling->plan, operand),
+                        operand->stride[tiling->row_axis], operand->stride[tiling->col_axis]};
+}
+
+/* Fills the buffer with dense rows, unless it has them already. */
+static void load(kops_port *port, kops_dtype dtype, kops_block source, int64_t rows, int64_t cols) {
+    if (port->held == source.data && port->held_cols == cols && port->held_rows >= rows) return;
+    const kops_block buffer = {port->buffer, cols * kops_size(dtype), kops_size(dtype)};
+    kops_transfer(port->isa, dtype, buffer, port->operand->dtype, source, rows, cols, port->stage);
+    port->held = source.data, port->held_rows = rows, port->held_cols = cols;
+}
+
+kops_panel kops_port_read(kops_port *port, const kops_cursor *at) {
+    const kops_block source = locate(port, at);
+    const bool splat = port->splat_dtype && kops_is_splat(port->tiling, port->operand);
+    const kops_dtype dtype = splat ? port->splat_dtype : port->dtype;
+    if (splat ? port->operand->dtype == dtype : kops_is_direct(port->tiling, port->operand, dtype))
+        return (kops_panel){source.data, source.row_stride, splat};
+
+    const bool one_row = source.row_stride == 0 && (splat || !port->tiling->flat);
+    const int64_t cols = splat ? 1 : at->cols;
+    load(port, dtype, source, one_row ? 1 : at->rows, cols);
+    return (kops_panel){port->buffer, one_row ? 0 : cols * kops_size(dtype), splat};
+}
+
+kops_panel kops_port_target(const kops_port *port, const kops_cursor *at) {
+    if (!kops_is_direct(port->tiling, port->operand, port->dtype))
+        return (kops_panel){.data = port->buffer, .pitch = at->cols * kops_size(port->dtype)};
+    const kops_block place = locate(port, at);
+    return (kops_panel){.data = place.data, .pitch = place.row_stride};
+}
+
+void kops_port_commit(const kops_port *port, const kops_cursor *at, kops_panel target) {
+    if (target.data != port->buffer) return;
+    const kops_block buffer = {target.data, target.pitch, kops_size(port->dtype)};
+    kops_transfer(port->isa, port->operand->dtype, locate(port, at), port->dtype, buffer, at->rows,
+                  at->cols, port->stage);
+}

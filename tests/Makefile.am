@@ -1,0 +1,2 @@
+include tests/gemm/Makefile.am
+include tests/bench/Makefile.am
