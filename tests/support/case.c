@@ -1,0 +1,130 @@
+/* Runs a case on every code path and thread count, and judges what comes out. */
+#include "tests/support/case.h"
+
+#include "runtime/context.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The last is odd and above most test machines' cores, so that tasks split unevenly. */
+static const int thread_counts[] = {1, 2, 5};
+
+const char *path_under_test(int index) {
+    const char *chosen = g_getenv("KOPS_ISA");
+    if (!chosen || !*chosen) return kops_isa_name(index);
+    return index == 0 ? chosen : NULL;
+}
+
+void shrink_caches(kops_context *ctx) {
+    static kops_machine shrunk;
+    shrunk = *ctx->machine;
+    shrunk.l1 = 8 << 10;
+    shrunk.l2 = 32 << 10;
+    shrunk.llc = 64 << 10;
+    ctx->machine = &shrunk;
+}
+
+static void report(const test_case *c, const kops_context *ctx, const char *why) {
+    enum { MOST_LISTED = 20 };
+    const char *lines =
+        text("%s: %s\n  code path %s, %d threads, math %d%s", c->label ? c->label : "case", why,
+             kops_get_isa(ctx), kops_get_threads(ctx), c->math, c->configure ? ", configured" : "");
+    for (int i = 0; i < MIN(c->count, MOST_LISTED); i++)
+        lines = text("%s\n  %s %d: %s", lines, i < c->outputs ? "output" : "input",
+                     i < c->outputs ? i : i - c->outputs, describe(&c->operands[i]));
+    fail("%s", lines);
+}
+
+/* The one place where operands meet the library. On the host they stay where they are. Another
+ * device would mirror their blocks here, point the operands into the mirrors, and copy back. */
+static kops_status place_and_call(const test_case *c, kops_context *ctx) {
+    return c->call(ctx, c->operands, c);
+}
+
+/* Moves an output's elements to `to`, in row-major order, and puts back what they replaced. */
+static char *take_output(const kops_tensor *x, char *to) {
+    const int64_t count = size_of(x), size = dtype_bytes(x->dtype);
+    if (!count) return to;
+    const block *b = block_at(x->data);
+    if (!b) g_error("an output is not a view of an array");
+    const int64_t run = x->ndim && x->stride[x->ndim - 1] == 1 ? x->shape[x->ndim - 1] : 1;
+    const size_t bytes = (size_t)(run * size);
+    for (int64_t i = 0; i < count; i += run, to += bytes) {
+        char *from = element(x, i);
+        memcpy(to, from, bytes);
+        memcpy(from, b->saved + (from - b->memory), bytes);
+    }
+    return to;
+}
+
+/* These two give what is wrong, or NULL. */
+static const char *execute(const test_case *c, kops_context *ctx, char *results) {
+    const kops_status status = place_and_call(c, ctx);
+    if (status != KOPS_OK) return text("status %d, %s", status, kops_last_error());
+    for (int i = 0; i < c->outputs; i++) results = take_output(&c->operands[i], results);
+    return blocks_are_as_saved() ? NULL : "memory outside the outputs changed";
+}
+
+static const char *judge(const test_case *c, const char *results) {
+    const range *listed = c->expected;
+    for (int output = 0; output < c->outputs; output++) {
+        const kops_dtype dtype = c->operands[output].dtype;
+        const int64_t count = size_of(&c->operands[output]), size = dtype_bytes(dtype);
+        for (int64_t i = 0; i < count; i++, results += size) {
+            const range allowed = c->expect ? c->expect(c, output, i) : *listed++;
+            int64_t aligned = 0;
+            memcpy(&aligned, results, (size_t)size);
+            const real got = load(dtype == KOPS_BOOL ? KOPS_U8 : dtype, &aligned);
+            if (!in_range(allowed, got))
+                return text("output %d has %.21Lg at index %" PRId64 ", outside [%.21Lg, %.21Lg]",
+                            output, got, i, allowed.least, allowed.most);
+        }
+    }
+    return NULL;
+}
+
+/* Judging is slow, so results with the bits of the last accepted ones are spared it. */
+typedef struct results {
+    char *latest, *accepted;
+    size_t bytes;
+    bool any_accepted;
+} results;
+
+static const char *run_on_path(const test_case *c, kops_context *ctx, results *r) {
+    const bool same_for_any_threads = c->math <= KOPS_MATH_REPRODUCIBLE;
+    for (int i = 0; i < (c->best_path_only ? 1 : COUNT(thread_counts)); i++) {
+        SUCCEEDS(kops_set_threads(ctx, c->best_path_only ? 0 : thread_counts[i]));
+        const char *why = execute(c, ctx, r->latest);
+        if (why) return why;
+        if (r->any_accepted && memcmp(r->latest, r->accepted, r->bytes) == 0) continue;
+        why = judge(c, r->latest);
+        if (why) return why;
+        if (i > 0 && same_for_any_threads) return "the bits differ from those of one thread";
+        memcpy(r->accepted, r->latest, r->bytes);
+        r->any_accepted = true;
+    }
+    return NULL;
+}
+
+void run_case(const test_case *c) {
+    if (g_test_failed()) return;
+    results r = {0};
+    for (int i = 0; i < c->outputs; i++)
+        r.bytes += (size_t)(size_of(&c->operands[i]) * dtype_bytes(c->operands[i].dtype));
+    r.latest = g_malloc(r.bytes + 1);
+    r.accepted = g_malloc(r.bytes + 1);
+    save_blocks();
+    for (int path = 0; path_under_test(path) && !g_test_failed(); path++) {
+        if (c->best_path_only && path_under_test(path + 1)) continue;
+        kops_context *ctx;
+        if (kops_context_create(&ctx) != KOPS_OK) g_error("%s", kops_last_error());
+        SUCCEEDS(kops_set_isa(ctx, path_under_test(path)));
+        SUCCEEDS(kops_set_math(ctx, c->math));
+        if (c->configure) c->configure(ctx);
+        const char *why = run_on_path(c, ctx, &r);
+        if (why) report(c, ctx, why);
+        kops_context_destroy(ctx);
+    }
+    g_free(r.latest);
+    g_free(r.accepted);
+}

@@ -1,0 +1,118 @@
+/* The main function of every test program, and the state of the running test. */
+#include "tests/support/harness.h"
+#include "tests/support/array.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct test {
+    const char *path;
+    bool large;
+    void (*body)(void);
+} test;
+
+static GArray *tests;
+static GPtrArray *temporaries;
+static uint64_t seed, random_state;
+static bool small;
+
+void add_test(const char *path, bool large, void (*body)(void)) {
+    if (!tests) tests = g_array_new(false, false, sizeof(test));
+    g_array_append_vals(tests, &(test){path, large, body}, 1);
+}
+
+bool small_tier(void) {
+    return small;
+}
+
+int rounds(int in_full_tier) {
+    return small ? (in_full_tier + 9) / 10 : in_full_tier;
+}
+
+void fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(GStrv) lines = g_strsplit(why, "\n", 0);
+    for (char **line = lines; *line; line++) g_test_message("%s", *line);
+    g_test_message("KOPS_TEST_SEED=%" PRIu64 " KOPS_TEST_SIZE=%s", seed, small ? "small" : "full");
+    g_test_fail();
+}
+
+void *temporary(int64_t count, size_t size) {
+    void *memory = g_malloc0_n((size_t)count + 1, size);
+    g_ptr_array_add(temporaries, memory);
+    return memory;
+}
+
+const char *text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *made = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(temporaries, made);
+    return made;
+}
+
+void release_all(void) {
+    release_arrays();
+    g_ptr_array_set_size(temporaries, 0);
+}
+
+/* SplitMix64. */
+uint64_t random_bits(void) {
+    uint64_t bits = random_state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+int64_t random_in(int64_t least, int64_t most) {
+    return least + (int64_t)(random_bits() % (uint64_t)(most - least + 1));
+}
+
+double random_real(double least, double most) {
+    return least + (most - least) * ((double)(random_bits() >> 11) * 0x1p-53);
+}
+
+bool one_in(int n) {
+    return random_in(1, n) == 1;
+}
+
+static void run_test(const void *data) {
+    const test *t = data;
+    if (t->large && small) {
+        g_test_skip("too large for KOPS_TEST_SIZE=small");
+        return;
+    }
+    random_state = seed << 32 ^ g_str_hash(t->path);
+    t->body();
+    release_all();
+}
+
+static void read_settings(void) {
+    const char *size = g_getenv("KOPS_TEST_SIZE"), *number = g_getenv("KOPS_TEST_SEED");
+    small = g_strcmp0(size, "small") == 0;
+    if (size && *size && !small && !g_str_equal(size, "full"))
+        g_error("KOPS_TEST_SIZE is \"%s\", which is neither small nor full", size);
+    if (number && *number && !g_ascii_string_to_unsigned(number, 10, 0, UINT32_MAX, &seed, NULL))
+        g_error("KOPS_TEST_SEED is \"%s\", which is not a 32-bit number", number);
+}
+
+int main(int argc, char **argv) {
+    /* Without --keep-going, GLib stops at the first test that fails. */
+    static char **arguments;
+    arguments = g_new0(char *, (size_t)argc + 2);
+    for (int i = 0; i < argc; i++) arguments[i] = argv[i];
+    arguments[argc++] = "--keep-going";
+    g_test_init(&argc, &arguments, NULL);
+    g_test_set_nonfatal_assertions();
+    read_settings();
+    temporaries = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < tests->len; i++) {
+        const test *t = &g_array_index(tests, test, i);
+        g_test_add_data_func(t->path, t, run_test);
+    }
+    return g_test_run();
+}

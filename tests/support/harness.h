@@ -1,0 +1,44 @@
+/* Declaring tests, and what each one has: failure reports, memory and random numbers. */
+#ifndef TESTS_SUPPORT_HARNESS_H
+#define TESTS_SUPPORT_HARNESS_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+#define EACH(type, item, array) \
+    for (const type *item = (array); item < (array) + COUNT(array); item++) /* NOLINT */
+
+/* TEST("/module/call/behaviour") { body }. The small tier skips a LARGE_TEST. */
+#define TEST(path) DECLARE_TEST(path, false, G_PASTE(test_at_line_, __LINE__))
+#define LARGE_TEST(path) DECLARE_TEST(path, true, G_PASTE(test_at_line_, __LINE__))
+#define DECLARE_TEST(path, large, body)                                  \
+    static void body(void);                                              \
+    __attribute__((constructor)) static void G_PASTE(add_, body)(void) { \
+        add_test(path, large, body);                                     \
+    }                                                                    \
+    static void body(void)
+void add_test(const char *path, bool large, void (*body)(void));
+
+bool small_tier(void);
+int rounds(int in_full_tier); /* how many random cases to draw in this tier */
+
+/* Marks the test as failed and prints why, with the seed. The test goes on. */
+void fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Zeroed memory and formatted text, which last as long as arrays do. */
+void *temporary(int64_t count, size_t size);
+const char *text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Frees all arrays and temporaries. Each test ends with it, and loops over cases call it. */
+void release_all(void);
+
+/* The stream depends on the seed and the test's path alone, so a test repeats when run alone. */
+uint64_t random_bits(void);
+int64_t random_in(int64_t least, int64_t most);
+double random_real(double least, double most);
+bool one_in(int n);
+#define PICK(array) ((array)[random_in(0, COUNT(array) - 1)])
+
+#endif
