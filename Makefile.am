@@ -42,4 +42,5 @@ include reduce/Makefile.am
 include normalize/Makefile.am
 include gemm/Makefile.am
 include tests/Makefile.am
+include tests/hygiene.am
 include doc/Makefile.am

@@ -5,7 +5,7 @@ AC_CONFIG_MACRO_DIRS([lib/m4])
 AC_CONFIG_HEADERS([lib/config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_CANONICAL_HOST
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects nostdinc -Wall])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects nostdinc -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -33,6 +33,9 @@ PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])
 AM_CONDITIONAL([HAVE_GLIB], [test "$have_glib" = yes])
 PKG_CHECK_MODULES([OPENBLAS], [openblas], [have_openblas=yes], [have_openblas=no])
 AM_CONDITIONAL([HAVE_OPENBLAS], [test "$have_openblas" = yes])
+# As system headers, theirs are spared this project's warnings.
+GLIB_CFLAGS=$(echo " $GLIB_CFLAGS" | sed 's/ -I/ -isystem /g')
+OPENBLAS_CFLAGS=$(echo " $OPENBLAS_CFLAGS" | sed 's/ -I/ -isystem /g')
 
 AC_CONFIG_FILES([Makefile lib/kops.pc])
 AC_OUTPUT
