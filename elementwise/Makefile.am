@@ -1,0 +1,8 @@
+libkops_a_SOURCES += \
+	elementwise/elementwise.h elementwise/elementwise.c \
+	elementwise/expr.h elementwise/expr.c elementwise/parse.c \
+	elementwise/cpu/elementwise_cpu.c \
+	elementwise/cpu/evaluate.h elementwise/cpu/evaluate.c \
+	elementwise/cpu/kernels.h
+
+kernel_sources += elementwise/cpu/binary_kernels.c

@@ -24,13 +24,21 @@ static inline int kops_lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
+static inline const char *kops_skip_spaces(const char *text) {
+    while (kops_is_space(*text)) text++;
+    return text;
+}
+
 /* The text less its outer spaces. NULL is empty. */
 static inline kops_word kops_trim(const char *text) {
-    if (!text) text = "";
-    while (kops_is_space(*text)) text++;
+    text = kops_skip_spaces(text ? text : "");
     int length = (int)strnlen(text, INT32_MAX);
     while (length && kops_is_space(text[length - 1])) length--;
     return (kops_word){text, length};
+}
+
+static inline bool kops_words_equal(kops_word a, kops_word b) {
+    return a.length == b.length && memcmp(a.text, b.text, (size_t)a.length) == 0;
 }
 
 /* Compares without regard to letter case. */

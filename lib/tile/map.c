@@ -50,8 +50,7 @@ static int64_t buffered_size(const kops_tiling *tiling, const kops_map *map) {
         const kops_operand *operand = &tiling->plan->operands[i];
         const kops_dtype dtype = i ? map->in : map->out;
         const bool splat = i && map->splat && kops_is_splat(tiling, operand);
-        if (!splat && !kops_is_direct(tiling, operand, dtype))
-            widest = kops_max(widest, kops_max(kops_size(dtype), kops_size(operand->dtype)));
+        if (!splat) widest = kops_max(widest, kops_buffered_size(tiling, operand, dtype));
     }
     return widest;
 }
@@ -101,8 +100,8 @@ static void map_tiles(void *context, int worker, int64_t begin, int64_t end) {
     for (int64_t tile = begin; tile < end; tile++, kops_cursor_next(&at, tiling, KOPS_EVERY_AXIS)) {
         for (int i = 1; i < count; i++) args.in[i - 1] = kops_port_read(&ports[i], &at);
         args.out = kops_port_target(&ports[0], &at);
-        args.rows = tiling->flat ? 1 : at.rows;
-        args.cols = tiling->flat ? at.rows * at.cols : at.cols;
+        args.rows = kops_run_count(tiling, &at);
+        args.cols = kops_run_length(tiling, &at);
         job->map->kernel(&args);
         kops_port_commit(&ports[0], &at, args.out);
     }

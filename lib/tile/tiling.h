@@ -29,6 +29,15 @@ static inline int64_t kops_tile_step(const kops_tiling *tiling, int axis) {
     return axis == tiling->row_axis ? tiling->rows : 1;
 }
 
+/* The rows that a kernel sees in a tile, and their length. */
+static inline int64_t kops_run_count(const kops_tiling *tiling, const kops_cursor *at) {
+    return tiling->flat ? 1 : at->rows;
+}
+
+static inline int64_t kops_run_length(const kops_tiling *tiling, const kops_cursor *at) {
+    return tiling->flat ? at->rows * at->cols : at->cols;
+}
+
 /* The number of tiles across the axes in mask. */
 int64_t kops_tile_count(const kops_tiling *tiling, unsigned mask);
 
@@ -59,6 +68,13 @@ typedef struct kops_port {
 
 /* Whether kernels can use the operand where it lies, so that its tiles may be of any size. */
 bool kops_is_direct(const kops_tiling *tiling, const kops_operand *operand, kops_dtype dtype);
+
+/* The size of the wider of the elements that a port stages and holds, or 0 if it is direct. */
+static inline int64_t kops_buffered_size(const kops_tiling *tiling, const kops_operand *operand,
+                                         kops_dtype dtype) {
+    if (kops_is_direct(tiling, operand, dtype)) return 0;
+    return kops_max(kops_size(dtype), kops_size(operand->dtype));
+}
 
 /* Whether the operand is one value along each row that a kernel sees. */
 static inline bool kops_is_splat(const kops_tiling *tiling, const kops_operand *operand) {
