@@ -1,0 +1,98 @@
+/* Chooses the tiles of a reduction. Only shapes and strides have a say, so the order of additions
+ * is the same for any number of threads. */
+#include "reduce/cpu/sweep.h"
+
+enum {
+    /* A row with fewer elements costs more to add across its lanes than to transpose. */
+    LONG_ROW = 32,
+    /* Folded rows this wide give enough totals to hide the latency of adding to one. */
+    FOLDED_WIDTH = 64,
+    /* Kernels by columns take this many rows at a time. */
+    ROW_BLOCK = 8,
+    /* A column of splats has to fit in a buffer. */
+    MOST_ROWS = KOPS_TILE_BYTES / sizeof(kops_value)
+};
+
+/* The innermost axis of a kind that is at least `enough` long, or else the longest. */
+static int find_axis(const kops_plan *plan, bool reduced, int64_t enough, int except) {
+    int best = -1;
+    for (int axis = 0; axis < plan->ndim; axis++) {
+        if (kops_plan_reduces(plan, axis) != reduced || axis == except) continue;
+        if (plan->shape[axis] >= enough) return axis;
+        if (best < 0 || plan->shape[axis] > plan->shape[best]) best = axis;
+    }
+    return best;
+}
+
+static void set_axes(kops_sweep *sweep, int row_axis, int col_axis, bool flat) {
+    const kops_plan *plan = sweep->tiling.plan;
+    sweep->tiling = (kops_tiling){plan, row_axis, col_axis, 1, plan->shape[col_axis], flat};
+    sweep->by_rows = kops_plan_reduces(plan, col_axis);
+}
+
+static void orient_reduced_inner(kops_sweep *sweep, const kops_plan *plan) {
+    const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
+    const int reduced = find_axis(plan, true, KOPS_SWEEP_LANES, 0);
+    if (plan->shape[0] >= LONG_ROW)
+        set_axes(sweep, find_axis(plan, false, 1, -1), 0, false);
+    else if (plan->shape[kept] >= KOPS_SWEEP_LANES)
+        set_axes(sweep, 0, kept, false);
+    else if (plan->shape[reduced] > plan->shape[kept])
+        set_axes(sweep, reduced, 0, true);
+    else
+        set_axes(sweep, kept, 0, false);
+}
+
+static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
+    const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
+    const int reduced = find_axis(plan, true, ROW_BLOCK, -1);
+    const int64_t cols = plan->shape[0], rows = plan->shape[reduced];
+    if (cols >= KOPS_SWEEP_LANES || (cols * rows < FOLDED_WIDTH && plan->shape[kept] > cols)) {
+        set_axes(sweep, reduced, kept, false);
+        return;
+    }
+    /* Folding the totals back must stay a small part of the work. */
+    while ((cols * sweep->fold % KOPS_SWEEP_LANES || cols * sweep->fold < FOLDED_WIDTH) &&
+           sweep->fold * ROW_BLOCK <= rows)
+        sweep->fold *= 2;
+    set_axes(sweep, reduced, 0, sweep->fold > 1);
+}
+
+void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan) {
+    sweep->tiling.plan = plan;
+    sweep->fold = 1;
+    sweep->kept = ~plan->reduced;
+    if (kops_plan_reduces(plan, 0))
+        orient_reduced_inner(sweep, plan);
+    else
+        orient_kept_inner(sweep, plan);
+}
+
+/* At most `limit` of `extent`: all of it, or else nearly equal parts that are whole multiples. */
+static int64_t portion(int64_t extent, int64_t limit, int64_t multiple) {
+    if (extent <= limit) return extent;
+    if (limit < multiple) return kops_max(limit, 1);
+    const int64_t parts = kops_ceil_div(extent, limit - limit % multiple);
+    return kops_round_up(kops_ceil_div(extent, parts), multiple);
+}
+
+void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
+    kops_tiling *tiling = &sweep->tiling;
+    const int64_t height = tiling->plan->shape[tiling->row_axis];
+    if (tiling->flat) {
+        tiling->rows = portion(height, room / tiling->cols, sweep->fold * ROW_BLOCK);
+    } else if (sweep->by_rows) {
+        /* Kernels by rows take 16 vectors at a time. */
+        tiling->cols =
+            portion(tiling->cols, kops_min(room, most_cols), 16 * (int64_t)KOPS_SWEEP_LANES);
+        tiling->rows = portion(height, kops_min(room / tiling->cols, KOPS_SWEEP_WIDTH), 1);
+    } else {
+        const int64_t least_rows = height < LONG_ROW ? height : ROW_BLOCK;
+        most_cols = kops_min(kops_min(most_cols, KOPS_SWEEP_WIDTH), room / least_rows);
+        tiling->cols = portion(tiling->cols, most_cols, KOPS_SWEEP_LANES);
+        tiling->rows = portion(height, kops_min(room / tiling->cols, MOST_ROWS), ROW_BLOCK);
+    }
+    sweep->width = sweep->by_rows ? (tiling->flat ? 1 : tiling->rows) : tiling->cols * sweep->fold;
+    sweep->groups = kops_tile_count(tiling, sweep->kept);
+    sweep->steps = kops_tile_count(tiling, ~sweep->kept);
+}

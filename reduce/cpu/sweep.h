@@ -1,0 +1,68 @@
+/* Tiles a reduction so that vectors are full, whichever axes are reduced and however short they
+ * are.
+ *
+ * A group is a run of outputs along one kept axis, and its steps are the tiles that feed it.
+ * Kernels have two forms: by rows, where each row of a tile adds to its own total, and by columns.
+ * Short rows are transposed into columns. A few columns are folded: N x 3 runs as N/16 x 48, into
+ * 48 totals. */
+#ifndef KOPS_REDUCE_CPU_SWEEP_H
+#define KOPS_REDUCE_CPU_SWEEP_H
+
+#include "tile/tiling.h"
+
+enum {
+    KOPS_SWEEP_WIDTH = 2048, /* the most totals that a group needs; they stay in L1 */
+    KOPS_SWEEP_LANES = 16    /* the most lanes of a compute type on any code path */
+};
+
+typedef struct kops_sweep {
+    kops_tiling tiling;
+    bool by_rows;
+    int64_t fold;  /* totals for each output while a group is summed; a power of two */
+    int64_t width; /* totals in a full group */
+    unsigned kept; /* the plan's axes that groups run over; steps run over the rest */
+    int64_t groups, steps;
+} kops_sweep;
+
+/* First picks the form and the tile's axes. That settles which operands need buffers. */
+void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan);
+
+/* Then sizes the tiles, to at most `room` elements and `most_cols` columns. */
+void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols);
+
+/* The number of outputs in the group at a cursor. */
+static inline int64_t kops_group_size(const kops_sweep *sweep, const kops_cursor *at) {
+    return sweep->by_rows ? kops_run_count(&sweep->tiling, at) : at->cols;
+}
+
+/* An operand that has one element for each output, as one row for the group at a cursor. */
+static inline kops_block kops_group_block(const kops_sweep *sweep, const kops_cursor *at,
+                                          const kops_operand *operand) {
+    const kops_tiling *tiling = &sweep->tiling;
+    return (kops_block){operand->data + kops_cursor_offset(at, tiling->plan, operand), 0,
+                        operand->stride[sweep->by_rows ? tiling->row_axis : tiling->col_axis]};
+}
+
+/* A tile as a kernel takes it: `rows` rows of `cols`, and then one of `rest`. */
+typedef struct kops_sweep_shape {
+    int64_t rows, cols, rest;
+} kops_sweep_shape;
+
+static inline kops_sweep_shape kops_sweep_shape_at(const kops_sweep *sweep, const kops_cursor *at) {
+    const kops_tiling *tiling = &sweep->tiling;
+    if (sweep->by_rows || !tiling->flat)
+        return (kops_sweep_shape){kops_run_count(tiling, at), kops_run_length(tiling, at), 0};
+    return (kops_sweep_shape){at->rows >> __builtin_ctzll((uint64_t)sweep->fold), sweep->width,
+                              (at->rows & (sweep->fold - 1)) * at->cols};
+}
+
+/* A panel of a tile, with the pitch that goes with kops_sweep_shape_at, from `row` on. */
+static inline kops_panel kops_sweep_panel(const kops_sweep *sweep, kops_panel panel,
+                                          kops_dtype work, int64_t row) {
+    if (!panel.data) return panel;
+    if (sweep->tiling.flat && !panel.splat) panel.pitch = sweep->width * kops_size(work);
+    panel.data = kops_panel_row(panel, row);
+    return panel;
+}
+
+#endif
