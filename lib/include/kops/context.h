@@ -14,7 +14,7 @@ typedef enum kops_math {
     KOPS_MATH_DEFAULT = 0,
     /* The same bits on every processor, for any strides or packing, and for a row alone or in a
      * batch, NaN payloads aside. Elementwise calls and integer work offer this. Floating sums,
-     * computed statistics and floating products are refused with KOPS_ERR_UNSUPPORTED. */
+     * normalization and floating products are refused with KOPS_ERR_UNSUPPORTED. */
     KOPS_MATH_REPRODUCIBLE,
     /* Floating GEMM may use whichever engine is fastest; its last bits may vary with threads. */
     KOPS_MATH_FAST,
