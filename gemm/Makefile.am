@@ -1,0 +1,12 @@
+# Matrix products.
+
+libkops_a_SOURCES += \
+	gemm/gemm.c gemm/plan.h gemm/gemm_plan.c \
+	gemm/cpu/cpu.h gemm/cpu/gemm_cpu.c gemm/cpu/gemm_packed.c \
+	gemm/cpu/route.h gemm/cpu/gemm_route.c \
+	gemm/cpu/driver.h gemm/cpu/gemm_driver.c gemm/cpu/gemm_epilogue.c \
+	gemm/cpu/pack.h gemm/cpu/gemm_pack.c \
+	gemm/cpu/onednn.h gemm/cpu/gemm_onednn.c \
+	gemm/cpu/kernels.h gemm/cpu/instructions.h gemm/cpu/lane_products.h
+
+kernel_sources += gemm/cpu/gemm_microkernels.c gemm/cpu/gemm_block_kernels.c

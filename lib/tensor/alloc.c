@@ -17,8 +17,8 @@ static void *allocate(int64_t bytes) {
     return memory;
 }
 
-static kops_status alloc(const kops_call *call, kops_tensor *out, kops_dtype dtype, int ndim,
-                         const int64_t *shape, int device) {
+kops_status kops_allocate(const kops_call *call, kops_tensor *out, kops_dtype dtype, int ndim,
+                          const int64_t *shape, int device) {
     if (!out) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "out is NULL");
     kops_tensor x = kops_lay_out(call->name, dtype, ndim, shape);
     if (!x.dtype) return KOPS_ERR_ARGUMENT;
@@ -39,7 +39,7 @@ kops_status kops_alloc(kops_context *ctx, kops_tensor *out, kops_dtype dtype, in
                        const int64_t *shape, int device) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, alloc(&call, out, dtype, ndim, shape, device));
+    return kops_call_end(&call, kops_allocate(&call, out, dtype, ndim, shape, device));
 }
 
 void kops_free(kops_tensor *x) {

@@ -1,0 +1,17 @@
+/* The host back end of matrix products. */
+#ifndef KOPS_GEMM_CPU_CPU_H
+#define KOPS_GEMM_CPU_CPU_H
+
+#include "gemm/plan.h"
+
+/* c has elements. The plan is used up. */
+kops_status kops_gemm_cpu(kops_call *call, kops_gemm_plan *plan);
+
+/* Fills a zeroed `packed` from the matrix b. Its memory is the caller's to free in any case. */
+kops_status kops_pack_cpu(kops_call *call, kops_packed *packed, const kops_tensor *b,
+                          kops_dtype dtype);
+
+/* Makes the plan's packed b an ordinary matrix, for a microkernel that does not read its layout. */
+kops_status kops_unpack_cpu(kops_call *call, kops_gemm_plan *plan);
+
+#endif

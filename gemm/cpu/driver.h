@@ -1,0 +1,66 @@
+/* What the threads of one product share, and the two things that they do. */
+#ifndef KOPS_GEMM_CPU_DRIVER_H
+#define KOPS_GEMM_CPU_DRIVER_H
+
+#include "gemm/cpu/pack.h"
+#include "gemm/cpu/route.h"
+
+/* Rows of a that are packed, multiplied and finished together. A multiple of any tile's rows, and
+ * enough to transpose in whole cache lines. */
+enum { KOPS_GEMM_BAND = 48 };
+
+/* Where the microkernel keeps its sums. */
+typedef enum kops_gemm_home {
+    KOPS_SUMS_ARE_C,  /* in c, and it adds any bias itself: there is no epilogue */
+    KOPS_SUMS_IN_C,   /* in c, where the epilogue rewrites them */
+    KOPS_SUMS_NEARBY, /* in the worker's room, a block at a time */
+    KOPS_SUMS_APART   /* in `partial`, for an epilogue after all the slices are done */
+} kops_gemm_home;
+
+typedef struct kops_gemm_job {
+    const kops_gemm_plan *plan;
+    kops_gemm_route route;
+    kops_isa isa;
+    kops_dtype total; /* in which slices are added and the zero point is taken off */
+    kops_dtype work;  /* of the rest of the epilogue */
+    kops_gemm_home home;
+    char *partial; /* batches x slices x m x n sums */
+
+    int64_t row_parts, col_parts; /* a task is one part of one slice of one batch */
+    int64_t block_rows;
+    bool a_in_place; /* but for a last step that is not whole */
+    bool keeps_a;    /* a block's rows stay packed, for all of k, from one block to the next */
+    int64_t a_pitch, sums_pitch;
+
+    /* Each worker has a room: a kops_gemm_stage, and then buffers at these offsets. */
+    char *rooms;
+    int64_t room_bytes, a_offset, b_offset, sums_offset;
+} kops_gemm_job;
+
+/* A rectangle of one batch's c. */
+typedef struct kops_gemm_area {
+    int64_t batch, row, col, rows, cols;
+} kops_gemm_area;
+
+/* Sums one slice for an area and, unless the sums are kept apart, writes c. */
+void kops_gemm_drive(const kops_gemm_job *job, char *room, kops_gemm_area area, int64_t slice);
+
+/* The epilogue: turns an area's sums into c. */
+void kops_gemm_finish(const kops_gemm_job *job, kops_gemm_area area, kops_gemm_matrix sums,
+                      kops_gemm_stage *stage);
+
+static inline kops_gemm_matrix
+kops_gemm_operand_at(const kops_gemm_job *job, kops_gemm_operand operand, kops_gemm_area area) {
+    return kops_gemm_corner(kops_gemm_matrix_of(&job->plan->x[operand], area.batch), area.row,
+                            area.col);
+}
+
+static inline kops_gemm_matrix kops_gemm_partial_at(const kops_gemm_job *job, kops_gemm_area area,
+                                                    int64_t slice) {
+    const kops_dtype type = job->route.kernel->sum;
+    const int64_t matrix = area.batch * job->route.slices + slice;
+    return kops_gemm_corner(kops_gemm_rows(type, job->partial, job->plan->n * kops_size(type)),
+                            matrix * job->plan->m + area.row, area.col);
+}
+
+#endif

@@ -1,0 +1,184 @@
+/* The blocking loops around a microkernel. From the outside in:
+ *
+ *     blocks of rows, blocks of columns, blocks of k    a block of b is packed, and stays in L2
+ *     bands of rows                                     a band of a is packed, and later finished
+ *     strips of rows                                    one call, with its rows of a in L1
+ *
+ * Packing is skipped wherever the microkernel can read an operand as it is. */
+#include "gemm/cpu/driver.h"
+
+#include "gemm/cpu/onednn.h"
+
+typedef struct worker {
+    const kops_gemm_job *job;
+    char *room;
+    kops_gemm_stage *stage;
+    kops_gemm_matrix a, b; /* of the batch */
+    int64_t first, end;    /* of the slice, along k */
+    int64_t slice, first_col, end_col;
+} worker;
+
+/* An area of c, and a stretch of k. */
+typedef struct block {
+    kops_gemm_area area;
+    int64_t at, depth;
+} block;
+
+static kops_gemm_matrix sums_of(const worker *w, kops_gemm_area area) {
+    const kops_gemm_job *job = w->job;
+    if (job->home == KOPS_SUMS_APART) return kops_gemm_partial_at(job, area, w->slice);
+    if (job->home != KOPS_SUMS_NEARBY) return kops_gemm_operand_at(job, KOPS_GEMM_C, area);
+    return kops_gemm_rows(job->route.kernel->sum, w->room + job->sums_offset, job->sums_pitch);
+}
+
+/* Where element (at, col) of a packed b is, for the first column of a panel. */
+static const char *packed_at(const kops_packed *packed, int64_t at, int64_t col) {
+    const kops_tensor *memory = &packed->memory;
+    const int64_t depth = memory->shape[1] * packed->layout.group;
+    return (char *)memory->data +
+           (col * depth + at * packed->layout.width) * kops_size(memory->dtype);
+}
+
+/* Points the strip at a block of b, which it packs if need be. */
+static void feed_b(const worker *w, const block *blk, kops_gemm_feed feed, kops_gemm_strip *strip) {
+    const kops_gemm_job *job = w->job;
+    const kops_gemm_microkernel *kernel = job->route.kernel;
+    const kops_gemm_layout layout = job->route.layout;
+    strip->b_step = kops_gemm_panel_bytes(layout, kernel->b, 1);
+    if (feed == KOPS_FEED_PACKED) {
+        strip->b = packed_at(job->plan->packed, blk->at, blk->area.col);
+        strip->b_pitch = kops_gemm_panel_bytes(layout, kernel->b, job->plan->k);
+        return;
+    }
+    const kops_gemm_matrix b = kops_gemm_corner(w->b, blk->at, blk->area.col);
+    if (feed == KOPS_FEED_BLOCKS) {
+        /* The extra line keeps the panels out of each other's cache sets while they are filled. */
+        const kops_gemm_panels panels = {w->room + job->b_offset,
+                                         kops_gemm_panel_bytes(layout, kernel->b, blk->depth) +
+                                             KOPS_CACHE_LINE,
+                                         kernel->b, layout, kernel->lanes};
+        kops_gemm_pack_panels(job->isa, &panels, b, blk->depth, blk->area.cols, w->stage);
+        strip->b = panels.data;
+        strip->b_pitch = panels.pitch;
+        return;
+    }
+    strip->b = b.at.data;
+    strip->b_step = b.at.row_stride;
+    strip->b_pitch = b.at.col_stride * (feed == KOPS_FEED_ROWS ? layout.width : 1);
+}
+
+/* The rows of a for the band that starts at a row of the block. */
+static kops_panel feed_a(const worker *w, const block *blk, int64_t row, int64_t rows) {
+    const kops_gemm_job *job = w->job;
+    const kops_gemm_microkernel *kernel = job->route.kernel;
+    const int64_t group = job->route.feed == KOPS_FEED_COLUMNS ? 1 : kernel->group;
+    const kops_gemm_matrix a = kops_gemm_corner(w->a, blk->area.row + row, blk->at);
+    if (job->a_in_place && !(blk->depth & (group - 1))) return kops_gemm_panel(a);
+
+    kops_gemm_matrix copy = kops_gemm_rows(kernel->a, w->room + job->a_offset, job->a_pitch);
+    if (job->keeps_a) copy = kops_gemm_corner(copy, row, blk->at - w->first);
+    if (!job->keeps_a || blk->area.col == w->first_col)
+        kops_gemm_pack_rows(job->isa, copy, group, a, rows, blk->depth, w->stage);
+    return kops_gemm_panel(copy);
+}
+
+/* A block of b that comes from memory would stall the first strip, and leave memory idle during the
+ * others. So each strip fetches its share of the next block. */
+static void look_ahead(const worker *w, const block *blk, int64_t row, kops_gemm_strip *strip) {
+    const kops_gemm_job *job = w->job;
+    strip->ahead = strip->a.data;
+    strip->ahead_step = strip->ahead_pitch = 0;
+    if (job->route.feed != KOPS_FEED_PACKED || strip->rows == blk->area.rows) return;
+    const bool deeper = blk->at + blk->depth < w->end;
+    const int64_t col = blk->area.col + (deeper ? 0 : blk->area.cols);
+    if (col >= w->end_col) return;
+    const int64_t bytes =
+        kops_gemm_panel_bytes(job->route.layout, job->route.kernel->b, blk->depth);
+    strip->ahead = packed_at(job->plan->packed, deeper ? blk->at + blk->depth : w->first, col) +
+                   bytes * row / blk->area.rows;
+    strip->ahead_step = kops_ceil_div(strip->b_step * strip->rows, blk->area.rows);
+    strip->ahead_pitch = strip->b_pitch;
+}
+
+/* A last strip of a row or two would leave the multipliers idle, so the last two share evenly. */
+static int64_t strip_rows(int64_t rest, int64_t most) {
+    return rest <= most ? rest : rest < 2 * most ? (rest + 1) / 2 : most;
+}
+
+static void multiply_block(const worker *w, const block *blk, kops_gemm_feed feed) {
+    const kops_gemm_job *job = w->job;
+    const kops_gemm_microkernel *kernel = job->route.kernel;
+    const kops_gemm_area area = blk->area;
+    const kops_gemm_matrix sums = sums_of(w, area);
+    const bool dots = feed == KOPS_FEED_COLUMNS, last = blk->at + blk->depth == w->end;
+    kops_gemm_strip strip = {.cols = area.cols, .depth = blk->depth, .resume = blk->at > w->first};
+    kops_gemm_matrix bias = {0};
+    if (last && job->home == KOPS_SUMS_ARE_C && kops_gemm_has(job->plan, KOPS_GEMM_BIAS))
+        bias = kops_gemm_operand_at(job, KOPS_GEMM_BIAS, area);
+    feed_b(w, blk, feed, &strip);
+
+    for (int64_t band = 0; band < area.rows; band += KOPS_GEMM_BAND) {
+        const int64_t end = kops_min(band + KOPS_GEMM_BAND, area.rows);
+        strip.a = feed_a(w, blk, band, end - band);
+        for (int64_t row = band; row < end; row += strip.rows) {
+            strip.rows = dots ? end - row : strip_rows(end - row, kernel->rows);
+            strip.sums = kops_gemm_panel(kops_gemm_corner(sums, row, 0));
+            if (bias.dtype) strip.addend = kops_gemm_panel(kops_gemm_corner(bias, row, 0));
+            look_ahead(w, blk, row, &strip);
+            (dots ? kernel->dots : kernel->tiles)(&strip);
+            strip.a.data += strip.rows * strip.a.pitch;
+        }
+        if (last && (job->home == KOPS_SUMS_IN_C || job->home == KOPS_SUMS_NEARBY))
+            kops_gemm_finish(
+                job, (kops_gemm_area){area.batch, area.row + band, area.col, end - band, area.cols},
+                kops_gemm_corner(sums, band, 0), w->stage);
+    }
+}
+
+static void multiply_area(const worker *w, kops_gemm_area area, kops_gemm_feed feed) {
+    block blk = {area, w->first, 0};
+    do { /* once even if k is 0 */
+        blk.depth = kops_min(w->job->route.block_depth, w->end - blk.at);
+        multiply_block(w, &blk, feed);
+        blk.at += blk.depth;
+    } while (blk.at < w->end);
+}
+
+static bool hand_to_onednn(const worker *w, kops_gemm_area area) {
+    const kops_gemm_matrix sums = sums_of(w, area);
+    if (!kops_gemm_onednn(kops_gemm_panel(sums), kops_gemm_corner(w->a, area.row, w->first),
+                          kops_gemm_corner(w->b, w->first, area.col), area.rows, area.cols,
+                          w->end - w->first))
+        return false;
+    if (w->job->home == KOPS_SUMS_IN_C) kops_gemm_finish(w->job, area, sums, w->stage);
+    return true;
+}
+
+void kops_gemm_drive(const kops_gemm_job *job, char *room, kops_gemm_area area, int64_t slice) {
+    const kops_gemm_route *route = &job->route;
+    const worker w = {.job = job,
+                      .room = room,
+                      .stage = (void *)room,
+                      .a = kops_gemm_matrix_of(&job->plan->x[KOPS_GEMM_A], area.batch),
+                      .b = kops_gemm_matrix_of(&job->plan->x[KOPS_GEMM_B], area.batch),
+                      .first = slice * route->slice_depth,
+                      .end = kops_min((slice + 1) * route->slice_depth, job->plan->k),
+                      .slice = slice,
+                      .first_col = area.col,
+                      .end_col = area.col + area.cols};
+    if (route->onednn && hand_to_onednn(&w, area)) return;
+
+    /* Rows of b are read in whole vectors, so the columns past the last of those are packed. */
+    const int64_t ragged =
+        route->feed == KOPS_FEED_ROWS ? area.cols & (route->kernel->lanes - 1) : 0;
+    const int64_t whole_end = w.end_col - ragged;
+    kops_gemm_area part = area;
+    for (; part.row < area.row + area.rows; part.row += part.rows) {
+        part.rows = kops_min(job->block_rows, area.row + area.rows - part.row);
+        for (part.col = area.col; part.col < w.end_col; part.col += part.cols) {
+            const bool whole = part.col < whole_end;
+            part.cols = whole ? kops_min(route->block_cols, whole_end - part.col) : ragged;
+            multiply_area(&w, part, whole ? route->feed : KOPS_FEED_BLOCKS);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+/* Picks a product's microkernel, orientation, engine and block sizes. */
+#include "gemm/cpu/route.h"
+
+#include "gemm/cpu/onednn.h"
+
+enum {
+    /* No sum of this many 8-bit products overflows i32: 255 * 255 * 2^15 < 2^31. */
+    EXACT_DEPTH = 1 << 15,
+    /* With fewer tiles than this, k is sliced so that a large machine has work for every core. */
+    ENOUGH_TASKS = 128,
+    /* A slice this deep hides the cost of storing its sums and adding them. */
+    LEAST_SLICE = 2048,
+    /* Up to this many rows, packing b would cost more than its better locality gives back. */
+    FEW_ROWS = 48,
+    /* Rows of b that are swept side by side: few enough for the prefetchers to follow, and enough
+     * to pay for loading and storing the sums. */
+    SWEPT_ROWS = 16
+};
+
+/* ---- The microkernel ------------------------------------------------------------------------- */
+
+static const kops_gemm_microkernel *find(const kops_context *ctx, kops_dtype a, kops_dtype b) {
+    for (const kops_gemm_microkernel *k = kops_gemm_microkernels_for(ctx->isa)->list; k->name; k++)
+        if (k->a == a && k->b == b && !(k->features & ~ctx->features)) return k;
+    return NULL;
+}
+
+static bool rounds_to_bf16(const kops_context *ctx, kops_dtype dtype) {
+    return dtype == KOPS_BF16 || (dtype == KOPS_F32 && ctx->math == KOPS_MATH_BF16);
+}
+
+/* For a times b, which are the plan's two dtypes in either order. If b is `in_place`, a microkernel
+ * that reads its dtype is preferred to a faster one that would need it converted. */
+static const kops_gemm_microkernel *choose(const kops_context *ctx, const kops_gemm_plan *plan,
+                                           kops_dtype a, kops_dtype b, bool in_place) {
+    const kops_gemm_microkernel *kernel = NULL;
+    if (plan->bytes) {
+        kernel = find(ctx, a == KOPS_BOOL ? KOPS_U8 : a, b);
+        if (!kernel && in_place) kernel = find(ctx, KOPS_I16, b);
+        return kernel ? kernel : find(ctx, KOPS_I16, KOPS_I16);
+    }
+    if (plan->work == KOPS_F32) {
+        if (rounds_to_bf16(ctx, a) && (in_place ? b == KOPS_BF16 : rounds_to_bf16(ctx, b)))
+            kernel = find(ctx, KOPS_BF16, KOPS_BF16);
+        if (!kernel && in_place) kernel = find(ctx, KOPS_F32, b);
+    }
+    return kernel ? kernel : find(ctx, plan->work, plan->work);
+}
+
+static kops_gemm_layout layout_for(const kops_gemm_microkernel *kernel, int64_t n) {
+    return (kops_gemm_layout){kops_min(kernel->width, (n + kernel->lanes - 1) & -kernel->lanes),
+                              kernel->group};
+}
+
+const kops_gemm_microkernel *kops_gemm_packing_for(const kops_context *ctx, kops_dtype dtype,
+                                                   int64_t n, kops_gemm_layout *layout) {
+    const kops_gemm_microkernel *kernel = find(ctx, dtype == KOPS_BF16 ? KOPS_F32 : dtype, dtype);
+    if (dtype == KOPS_I8 && !kernel) kernel = find(ctx, KOPS_I16, dtype);
+    if (!kernel || dtype == KOPS_I16 || n <= kernel->lanes / 2) {
+        *layout = (kops_gemm_layout){1, 1};
+        return NULL;
+    }
+    *layout = layout_for(kernel, n);
+    return kernel;
+}
+
+bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan) {
+    const kops_dtype b = plan->x[KOPS_GEMM_B].dtype;
+    const kops_gemm_microkernel *kernel = choose(ctx, plan, plan->x[KOPS_GEMM_A].dtype, b, true);
+    const kops_gemm_layout wanted = layout_for(kernel, plan->n), given = plan->packed->layout;
+    return kernel->b == b && wanted.width == given.width && wanted.group == given.group;
+}
+
+/* ---- Orientation and feed -------------------------------------------------------------------- */
+
+/* A product as it stands, or transposed. */
+typedef struct view {
+    int64_t m, n;
+    kops_dtype a, b;
+    bool a_by_rows, b_by_rows, b_by_cols, c_by_rows;
+} view;
+
+static view view_of(const kops_gemm_plan *plan, bool transposed) {
+    const kops_tensor *a = &plan->x[transposed ? KOPS_GEMM_B : KOPS_GEMM_A];
+    const kops_tensor *b = &plan->x[transposed ? KOPS_GEMM_A : KOPS_GEMM_B];
+    const int across = transposed ? -2 : -1, down = transposed ? -1 : -2;
+    return (view){.m = transposed ? plan->n : plan->m,
+                  .n = transposed ? plan->m : plan->n,
+                  .a = a->dtype,
+                  .b = b->dtype,
+                  .a_by_rows = kops_gemm_adjacent(a, across),
+                  .b_by_rows = kops_gemm_adjacent(b, across),
+                  .b_by_cols = kops_gemm_adjacent(b, down),
+                  .c_by_rows = kops_gemm_adjacent(&plan->x[KOPS_GEMM_C], across)};
+}
+
+typedef struct candidate {
+    const kops_gemm_microkernel *kernel;
+    kops_gemm_feed feed;
+    double cycles;
+} candidate;
+
+/* A model that only has to rank candidates. Its unit is the cycle, and its weights are for one
+ * vector: multiplied, copied, transposed, or folded to a single sum. */
+static candidate weigh(const kops_gemm_plan *plan, const view *v,
+                       const kops_gemm_microkernel *kernel, kops_gemm_feed feed) {
+    const double multiply = 0.5, copy = 2, transpose = 5, fold = 3;
+    const double one_vector_wide = 1.5, both_factors_loaded = 1.5;
+    const double m = (double)v->m, n = (double)v->n, per_lane = 1 / (double)kernel->lanes;
+    const double steps = (double)plan->k / (double)kernel->group;
+    double cycles = m * n * per_lane * (v->c_by_rows ? copy : copy + transpose);
+    cycles += m * steps * per_lane * (!v->a_by_rows ? transpose : v->a != kernel->a ? copy : 0);
+    if (feed == KOPS_FEED_COLUMNS) {
+        cycles += m * n * (steps * per_lane * multiply * both_factors_loaded + fold);
+    } else {
+        const double vectors = (double)((v->n + kernel->lanes - 1) & -kernel->lanes) * per_lane;
+        cycles += m * steps * multiply * (vectors == 1 ? one_vector_wide : vectors);
+        if (feed == KOPS_FEED_BLOCKS) cycles += steps * vectors * (v->b_by_rows ? copy : transpose);
+    }
+    return (candidate){kernel, feed, cycles};
+}
+
+static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, bool transposed) {
+    const view v = view_of(plan, transposed);
+    const bool few = v.m <= FEW_ROWS;
+    const kops_gemm_microkernel *direct =
+        few || plan->packed ? choose(ctx, plan, v.a, v.b, true) : NULL;
+    if (plan->packed) return weigh(plan, &v, direct, KOPS_FEED_PACKED);
+    if (direct && direct->b != v.b) direct = NULL;
+
+    const candidate tiles =
+        direct && v.b_by_rows && direct->group == 1 && v.n >= direct->lanes
+            ? weigh(plan, &v, direct, KOPS_FEED_ROWS)
+            : weigh(plan, &v, choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
+    if (!direct || !v.b_by_cols) return tiles;
+    const candidate dots = weigh(plan, &v, direct, KOPS_FEED_COLUMNS);
+    return dots.cycles < tiles.cycles ? dots : tiles;
+}
+
+/* ---- Cuts ------------------------------------------------------------------------------------ */
+
+/* The size of the fewest equal pieces of at most about `most`, in whole units. */
+static int64_t even_piece(int64_t total, int64_t most, int64_t unit) {
+    if (total <= most) return kops_max(total, 1);
+    return kops_round_up(kops_ceil_div(total, kops_ceil_div(total, most)), unit);
+}
+
+static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
+    int64_t most = plan->k;
+    if (plan->k >= 2 * (int64_t)LEAST_SLICE) {
+        const int64_t tiles = plan->batches * kops_ceil_div(plan->m, route->kernel->rows) *
+                              kops_ceil_div(plan->n, route->kernel->width);
+        most = kops_max(kops_ceil_div(plan->k, kops_ceil_div(ENOUGH_TASKS, tiles)), LEAST_SLICE);
+    }
+    if (plan->bytes && (route->onednn || !kops_gemm_wraps(plan)))
+        most = kops_min(most, EXACT_DEPTH);
+    route->slice_depth = even_piece(plan->k, most, KOPS_CACHE_LINE);
+    route->slices = kops_max(kops_ceil_div(plan->k, route->slice_depth), 1);
+}
+
+/* A tile's rows of a stay in L1 while a block of b streams past from L2. */
+static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
+                       kops_gemm_route *route) {
+    const kops_gemm_microkernel *kernel = route->kernel;
+    const int64_t b_size = kops_size(kernel->b), width = route->layout.width;
+    int64_t b_bytes = machine->l2 / 2;
+    if (kops_mul_capped(plan->k, plan->n) <= machine->l1 / 2 / 8) {
+        route->block_depth = route->slice_depth;
+        route->block_cols = plan->n;
+        return;
+    }
+    int64_t depth = machine->l1 / 2 / (kernel->rows * kops_size(kernel->a));
+    if (route->feed == KOPS_FEED_COLUMNS) depth = machine->l1 / 2 / b_size;
+    if (route->feed == KOPS_FEED_PACKED) b_bytes /= 2; /* the next block is on its way */
+    const bool sweeps = route->feed != KOPS_FEED_COLUMNS && plan->m <= FEW_ROWS && !plan->packed &&
+                        kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1) && plan->n > 2 * width;
+    if (sweeps) {
+        depth = SWEPT_ROWS * kernel->group;
+        b_bytes /= 4;
+    }
+    route->block_depth = even_piece(route->slice_depth, depth, sweeps ? depth : KOPS_CACHE_LINE);
+    /* The sums of a block are kept too, which bounds its width where it is shallow. */
+    const int64_t column_bytes = kops_max(route->block_depth * b_size, 128);
+    route->block_cols = kops_max(b_bytes / column_bytes / width, 1) * width;
+}
+
+void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, kops_gemm_route *route) {
+    route->onednn = kops_gemm_wants_onednn(ctx, plan);
+    candidate best = best_feed(ctx, plan, false);
+    if (!plan->packed && !route->onednn) {
+        const candidate transposed = best_feed(ctx, plan, true);
+        if (transposed.cycles < best.cycles) {
+            best = transposed;
+            kops_gemm_transpose(plan);
+        }
+    }
+    const double cycles = best.cycles * (double)plan->batches;
+    route->cycles = cycles < 0x1p56 ? (int64_t)cycles : (int64_t)1 << 56;
+    route->kernel = best.kernel;
+    route->feed = best.feed;
+    route->layout = layout_for(best.kernel, plan->n);
+    cut_slices(plan, route);
+    cut_blocks(ctx->machine, plan, route);
+}

@@ -1,0 +1,70 @@
+/* The microkernels of matrix products, and the kernels that work on blocks around them. */
+#ifndef KOPS_GEMM_CPU_KERNELS_H
+#define KOPS_GEMM_CPU_KERNELS_H
+
+#include "tile/kernels.h"
+
+/* One call of a microkernel: a few rows of a, times any number of columns of b. */
+typedef struct kops_gemm_strip {
+    int64_t rows, cols, depth;
+    kops_panel a;
+    const char *b;
+    int64_t b_step;  /* bytes from one step of a panel to the next */
+    int64_t b_pitch; /* bytes from panel to panel, or for `dots` from column to column */
+    kops_panel sums;
+    bool resume;       /* go on from the values in sums */
+    kops_panel addend; /* added last, if it has data; never a splat */
+    /* Memory that a later call will need. Each step prefetches here and then moves on. */
+    const char *ahead;
+    int64_t ahead_step, ahead_pitch; /* as for b */
+} kops_gemm_strip;
+
+typedef void kops_gemm_strip_fn(const kops_gemm_strip *strip);
+
+typedef struct kops_gemm_microkernel {
+    const char *name;
+    unsigned features;    /* that it needs */
+    kops_dtype a, b, sum; /* i32 sums wrap */
+    int64_t rows, width;  /* of its tile */
+    int64_t lanes;        /* it reads b in whole multiples of this many columns */
+    int64_t group;        /* elements of k in a step; it reads whole steps of a and b */
+
+    /* For b in panels. Each sum is one chain in ascending k, however the product is cut up. */
+    kops_gemm_strip_fn *tiles;
+    /* For b by columns, with any number of rows. It reads nothing past its operands, and neither
+     * prefetches nor takes an addend. The order of a sum depends on where k is cut. */
+    kops_gemm_strip_fn *dots;
+} kops_gemm_microkernel;
+
+/* A code path's microkernels, ended by one with no name. */
+struct kops_gemm_microkernels {
+    const kops_gemm_microkernel *list;
+};
+
+/* Lays rows of adjacent elements out as steps of panels, padded with zeros to whole lanes. */
+typedef struct kops_gemm_weave {
+    char *to;
+    int64_t to_pitch; /* bytes from panel to panel */
+    int64_t width, group, size;
+    kops_panel from;
+    int64_t rows, cols;
+} kops_gemm_weave;
+
+/* out = alpha * scales[0] * scales[1] * x + beta * y + bias, without the panels that have no data.
+ * out may be x or y. */
+typedef struct kops_gemm_terms {
+    kops_panel out, x, scales[2], y, bias;
+    kops_value alpha, beta;
+    int64_t rows, cols;
+} kops_gemm_terms;
+
+struct kops_gemm_block_kernels {
+    void (*weave)(const kops_gemm_weave *weave);
+    /* The type is that of every panel: i32, i64, f32 or f64. For i32 the factors are in .i64. */
+    void (*combine)(kops_dtype type, const kops_gemm_terms *terms);
+};
+
+KOPS_DISPATCH(kops_gemm_microkernels)
+KOPS_DISPATCH(kops_gemm_block_kernels)
+
+#endif

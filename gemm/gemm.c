@@ -1,0 +1,78 @@
+/* The public calls on matrix products. */
+#include "gemm/cpu/cpu.h"
+
+#include <stdlib.h>
+
+static kops_status multiply(kops_call *call, const kops_gemm_request *request) {
+    kops_gemm_plan plan;
+    KOPS_TRY(kops_plan_gemm(call, &plan, request));
+    return plan.batches ? kops_gemm_cpu(call, &plan) : KOPS_OK;
+}
+
+kops_status kops_gemm(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
+                      const kops_tensor *b, double alpha, double beta,
+                      const kops_gemm_options *options) {
+    const kops_gemm_request request = {c, a, b, NULL, alpha, beta, options};
+    kops_call call;
+    KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+    return kops_call_end(&call, multiply(&call, &request));
+}
+
+kops_status kops_matmul(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
+                        const kops_tensor *b) {
+    const kops_gemm_request request = {.c = c, .a = a, .b = b, .alpha = 1};
+    kops_call call;
+    KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+    return kops_call_end(&call, multiply(&call, &request));
+}
+
+kops_status kops_gemm_packed(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
+                             const kops_packed *b, double alpha, double beta,
+                             const kops_gemm_options *options) {
+    const kops_gemm_request request = {c, a, NULL, b, alpha, beta, options};
+    kops_call call;
+    KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+    return kops_call_end(&call, multiply(&call, &request));
+}
+
+static kops_status check_weights(const kops_call *call, const kops_tensor *b, kops_dtype dtype) {
+    kops_footprint print;
+    KOPS_TRY(kops_check_input(call, "b", b, &print));
+    if (b->ndim != 2)
+        return KOPS_FAIL(call->name, KOPS_ERR_SHAPE, "b has shape %s, but must be a matrix",
+                         KOPS_SHAPE_OF(b));
+    if (!kops_is_dtype(dtype))
+        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "dtype is %d, which is no kops_dtype",
+                         (int)dtype);
+    if (kops_is_floating(b->dtype) && !kops_is_floating(dtype))
+        return KOPS_FAIL(call->name, KOPS_ERR_DTYPE,
+                         "b is %s and dtype is %s; quantize b before packing it",
+                         kops_dtype_name(b->dtype), kops_dtype_name(dtype));
+    return KOPS_OK;
+}
+
+static kops_status pack(kops_call *call, kops_packed **out, const kops_tensor *b,
+                        kops_dtype dtype) {
+    if (!out) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "out is NULL");
+    KOPS_TRY(check_weights(call, b, dtype));
+    kops_packed *packed = calloc(1, sizeof *packed);
+    if (!packed) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for the packed matrix");
+    const kops_status status = kops_pack_cpu(call, packed, b, dtype);
+    if (status == KOPS_OK)
+        *out = packed;
+    else
+        kops_packed_destroy(packed);
+    return status;
+}
+
+kops_status kops_pack(kops_context *ctx, kops_packed **out, const kops_tensor *b,
+                      kops_dtype dtype) {
+    kops_call call;
+    KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+    return kops_call_end(&call, pack(&call, out, b, dtype));
+}
+
+void kops_packed_destroy(kops_packed *b) {
+    if (b) kops_free(&b->memory);
+    free(b);
+}

@@ -1,0 +1,68 @@
+/* A matrix product that has passed its checks, in the one form that back ends see. */
+#ifndef KOPS_GEMM_PLAN_H
+#define KOPS_GEMM_PLAN_H
+
+#include "tensor/check.h"
+
+/* Where the elements of a packed k x n matrix are. Columns come in panels of `width`. A panel is a
+ * run of steps, and a step holds `group` successive elements of each of its columns. The last step
+ * and the last panel are padded with zeros. */
+typedef struct kops_gemm_layout {
+    int64_t width, group;
+} kops_gemm_layout;
+
+struct kops_packed {
+    kops_tensor memory; /* panels x steps x width x group, dense */
+    kops_gemm_layout layout;
+    int64_t k, n;
+};
+
+/* c = alpha * a_scale * b_scale * (a @ b - a_zero * b_sums) + beta * c + bias */
+typedef enum kops_gemm_operand {
+    KOPS_GEMM_A,
+    KOPS_GEMM_B,
+    KOPS_GEMM_C,
+    KOPS_GEMM_BIAS,
+    KOPS_GEMM_A_SCALE,
+    KOPS_GEMM_B_SCALE,
+    KOPS_GEMM_A_ZERO,
+    KOPS_GEMM_B_SUMS, /* of each column; a back end supplies them if there is an a_zero */
+    KOPS_GEMM_OPERANDS
+} kops_gemm_operand;
+
+typedef struct kops_gemm_plan {
+    int64_t batches, m, n, k;
+    /* Each has the same batch axes, and then two more: m x k for a, k x n for b, and m x n for the
+     * rest. An axis that is broadcast, or of extent 1, has stride 0. The dtype is 0 if absent. */
+    kops_tensor x[KOPS_GEMM_OPERANDS];
+    const kops_packed *packed; /* if not NULL, x[KOPS_GEMM_B] gives only a dtype and a shape */
+    unsigned overlaps;         /* a bit for each input that may share memory with c */
+    kops_dtype work;           /* the compute type */
+    bool bytes;                /* a and b have 8 bits, so their product has to be exact */
+    double alpha, beta;
+} kops_gemm_plan;
+
+/* A public call's arguments. One of b and packed is used. */
+typedef struct kops_gemm_request {
+    const kops_tensor *c, *a, *b;
+    const kops_packed *packed;
+    double alpha, beta;
+    const kops_gemm_options *options;
+} kops_gemm_request;
+
+kops_status kops_plan_gemm(const kops_call *call, kops_gemm_plan *plan,
+                           const kops_gemm_request *request);
+
+/* Turns the plan into that of c' = b' @ a', which writes the same values to the same places. */
+void kops_gemm_transpose(kops_gemm_plan *plan);
+
+static inline bool kops_gemm_has(const kops_gemm_plan *plan, kops_gemm_operand operand) {
+    return plan->x[operand].dtype != 0;
+}
+
+/* Whether the elements along a matrix axis, -2 or -1, are adjacent. */
+static inline bool kops_gemm_adjacent(const kops_tensor *x, int axis) {
+    return x->stride[x->ndim + axis] == 1 || x->shape[x->ndim + axis] <= 1;
+}
+
+#endif
