@@ -31,8 +31,15 @@ AC_SUBST([KOPS_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
 # The library needs neither of these.
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])
 AM_CONDITIONAL([HAVE_GLIB], [test "$have_glib" = yes])
-PKG_CHECK_MODULES([OPENBLAS], [openblas], [have_openblas=yes], [have_openblas=no])
+AC_ARG_WITH([openblas], [AS_HELP_STRING([--without-openblas], [leave OpenBLAS out of make bench])],
+            [], [with_openblas=check])
+have_openblas=no
+AS_IF([test "$with_openblas" != no],
+      [PKG_CHECK_MODULES([OPENBLAS], [openblas], [have_openblas=yes],
+                         [AS_IF([test "$with_openblas" != check],
+                                [AC_MSG_ERROR([--with-openblas was given, but it was not found])])])])
 AM_CONDITIONAL([HAVE_OPENBLAS], [test "$have_openblas" = yes])
+AM_COND_IF([HAVE_OPENBLAS], [AC_DEFINE([KOPS_HAVE_OPENBLAS], [1], [If make bench uses OpenBLAS.])])
 # As system headers, theirs are spared this project's warnings.
 GLIB_CFLAGS=$(echo " $GLIB_CFLAGS" | sed 's/ -I/ -isystem /g')
 OPENBLAS_CFLAGS=$(echo " $OPENBLAS_CFLAGS" | sed 's/ -I/ -isystem /g')

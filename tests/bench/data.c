@@ -1,0 +1,131 @@
+/* Memory and operands for one row at a time. */
+#include "bench.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Random data repeats after this many elements. It is prime, so that no two rows are alike. */
+enum { PERIOD = 65521 };
+
+typedef struct cleanup {
+    void (*release)(void *);
+    void *object;
+    struct cleanup *earlier;
+} cleanup;
+
+static cleanup *latest;
+
+void bench_fail(const char *what, const char *why) {
+    fprintf(stderr, "kops-bench: %s: %s\n", what, why);
+    exit(EXIT_FAILURE);
+}
+
+static void *copy_to_heap(const void *object, size_t size) {
+    void *copy = malloc(size);
+    if (!copy) bench_fail("malloc", "out of memory");
+    return memcpy(copy, object, size);
+}
+
+void bench_defer(void (*release)(void *), void *object) {
+    latest = copy_to_heap(&(cleanup){release, object, latest}, sizeof(cleanup));
+}
+
+void bench_release(void) {
+    while (latest) {
+        cleanup *done = latest;
+        latest = done->earlier;
+        done->release(done->object);
+        free(done);
+    }
+}
+
+static void free_tensor(void *tensor) {
+    kops_free(tensor);
+    free(tensor);
+}
+
+/* Every contestant's memory comes from kops_alloc, so that all have the same kind of pages. */
+void *bench_alloc(int64_t bytes) {
+    kops_tensor block;
+    bench_must(kops_alloc(NULL, &block, KOPS_U8, 1, &bytes, KOPS_HOST));
+    bench_defer(free_tensor, copy_to_heap(&block, sizeof block));
+    /* The threads touch the pages that they will work on, which spreads them over NUMA nodes. */
+    char *data = block.data;
+#pragma omp parallel for if (bytes > MI)
+    for (int64_t at = 0; at < bytes; at += 4 * KI)
+        memset(data + at, 0, (size_t)(bytes - at < 4 * KI ? bytes - at : 4 * KI));
+    return data;
+}
+
+int64_t bench_count(const kops_tensor *x) {
+    int64_t count = 1;
+    for (int axis = 0; axis < x->ndim; axis++) count *= x->shape[axis];
+    return count;
+}
+
+int64_t bench_bytes(const kops_tensor *x) {
+    return bench_count(x) * (int64_t)kops_dtype_size(x->dtype);
+}
+
+kops_tensor bench_tensor(kops_dtype dtype, const int64_t shape[3]) {
+    int ndim = 0;
+    int64_t bytes = (int64_t)kops_dtype_size(dtype);
+    while (ndim < 3 && shape[ndim]) bytes *= shape[ndim++];
+    return kops_row_major(bench_alloc(bytes), dtype, ndim, shape);
+}
+
+kops_tensor bench_convert(kops_tensor x, kops_dtype dtype) {
+    const int64_t bytes = bench_count(&x) * (int64_t)kops_dtype_size(dtype);
+    const kops_tensor out = kops_row_major(bench_alloc(bytes), dtype, x.ndim, x.shape);
+    bench_must(kops_copy(NULL, &out, &x));
+    return out;
+}
+
+kops_tensor bench_random(kops_dtype dtype, const int64_t shape[3], double low, double high) {
+    static double values[PERIOD];
+    for (int i = 0; i < PERIOD; i++) values[i] = low + (high - low) * drand48();
+    const kops_tensor period = bench_convert(kops_vector(values, KOPS_F64, PERIOD), dtype);
+    const kops_tensor x = bench_tensor(dtype, shape);
+    const int64_t bytes = bench_bytes(&x), step = bench_bytes(&period);
+    for (int64_t at = 0; at < bytes; at += step)
+        memcpy((char *)x.data + at, period.data, (size_t)(bytes - at < step ? bytes - at : step));
+    return x;
+}
+
+/* Decodes a 16-bit format here, so that the checks do not lean on the library's conversions. */
+static double decode(uint16_t bits, int fraction_bits) {
+    const int top = 0x7fff >> fraction_bits, exponent = (bits & 0x7fff) >> fraction_bits;
+    const int one = 1 << fraction_bits, fraction = bits & (one - 1);
+    const double sign = bits >> 15 ? -1 : 1;
+    if (exponent == top) return fraction ? NAN : sign * INFINITY;
+    return sign *
+           ldexp(exponent ? one + fraction : 2 * fraction, exponent - top / 2 - fraction_bits);
+}
+
+double bench_load(const kops_tensor *x, int64_t offset) {
+    switch (x->dtype) {
+    case KOPS_BOOL:
+    case KOPS_U8: return ((const uint8_t *)x->data)[offset];
+    case KOPS_I8: return ((const int8_t *)x->data)[offset];
+    case KOPS_U16: return ((const uint16_t *)x->data)[offset];
+    case KOPS_I16: return ((const int16_t *)x->data)[offset];
+    case KOPS_I32: return ((const int32_t *)x->data)[offset];
+    case KOPS_I64: return (double)((const int64_t *)x->data)[offset];
+    case KOPS_F16: return decode(((const uint16_t *)x->data)[offset], 10);
+    case KOPS_BF16: return decode(((const uint16_t *)x->data)[offset], 7);
+    case KOPS_F32: return ((const float *)x->data)[offset];
+    case KOPS_F64: return ((const double *)x->data)[offset];
+    }
+    bench_fail("a view", kops_last_error());
+}
+
+double bench_element(const kops_tensor *x, int64_t index) {
+    int64_t offset = 0;
+    for (int axis = x->ndim - 1; axis >= 0; axis--) {
+        offset += index % x->shape[axis] * x->stride[axis];
+        index /= x->shape[axis];
+    }
+    return bench_load(x, offset);
+}

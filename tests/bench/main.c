@@ -1,0 +1,103 @@
+/* kops-bench: times kops beside oneDNN, OpenBLAS, plain OpenMP loops and the machine's limits. */
+#include "report.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <omp.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const bench_family *const families[] = {&bench_elementwise, &bench_normalize, &bench_reduce,
+                                               &bench_gemm};
+
+static const char usage[] =
+    "Usage: kops-bench [OPTION]... [REGEX]\n"
+    "Checks and times the rows whose names match REGEX, or all. Fails if kops is wrong.\n"
+    "  --csv FILE    also write the figures to FILE\n"
+    "  --seconds S   time each contestant for S seconds a row (default 0.12)\n"
+    "  --list        only print the rows' names\n"
+    "KOPS_NUM_THREADS sets the threads of every contestant.\n";
+
+typedef struct settings {
+    const char *filter, *csv_path;
+    double seconds;
+    bool list;
+} settings;
+
+static settings parse(int argc, char **argv) {
+    static const struct option options[] = {{"csv", required_argument, NULL, 'c'},
+                                            {"seconds", required_argument, NULL, 's'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    settings s = {.filter = "", .seconds = 0.12};
+    char *end;
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        switch (option) {
+        case 'c': s.csv_path = optarg; break;
+        case 'l': s.list = true; break;
+        case 's':
+            s.seconds = strtod(optarg, &end);
+            if (end == optarg || *end || !(s.seconds >= 0 && s.seconds <= 3600))
+                bench_fail(optarg, "--seconds takes a number from 0 to 3600");
+            break;
+        case 'h': exit(fputs(usage, stdout) < 0);
+        default: fputs(usage, stderr); exit(EXIT_FAILURE);
+        }
+    }
+    if (optind < argc) s.filter = argv[optind++];
+    if (optind < argc) bench_fail(argv[optind], "there can be only one REGEX");
+    return s;
+}
+
+/* Returns whether kops was right. */
+static bool run_row(const char *name, const bench_row *row, double seconds, FILE *csv) {
+    bench_problem p = {.row = row};
+    bench_must(kops_context_create(&p.ctx));
+    bench_must(kops_set_threads(p.ctx, row->threads));
+    omp_set_num_threads(kops_get_threads(p.ctx));
+    srand48(1); /* a row has the same data under any filter */
+
+    row->prepare(&p);
+    if (row->loop) bench_enter(&p, LOOP, row->loop, &p);
+    bench_enter_limits(&p);
+
+    bench_result results[CONTESTANTS];
+    bench_measure(&p, seconds, results);
+    report_row(csv, name, &p, results);
+    bench_release();
+    kops_context_destroy(p.ctx);
+    return !results[KOPS].wrong;
+}
+
+int main(int argc, char **argv) {
+    const settings s = parse(argc, argv);
+    regex_t filter;
+    if (regcomp(&filter, s.filter, REG_EXTENDED | REG_NOSUB))
+        bench_fail(s.filter, "not a regular expression");
+    FILE *csv = s.csv_path ? fopen(s.csv_path, "w") : NULL;
+    if (s.csv_path && !csv) bench_fail(s.csv_path, strerror(errno));
+
+    int matches = 0;
+    bool right = true;
+    for (int f = 0; f < COUNT(families); f++) {
+        for (int r = 0; r < families[f]->count; r++) {
+            const bench_row *row = &families[f]->rows[r];
+            char name[128];
+            snprintf(name, sizeof name, "%s %s", families[f]->name, row->name);
+            if (regexec(&filter, name, 0, NULL, 0)) continue;
+            if (matches++ == 0 && !s.list) report_begin(csv);
+            if (s.list)
+                puts(name);
+            else
+                right &= run_row(name, row, s.seconds, csv);
+        }
+    }
+    regfree(&filter);
+    if (csv && fclose(csv)) bench_fail(s.csv_path, strerror(errno));
+    if (!matches) bench_fail(s.filter, "no row matches; --list prints their names");
+    if (!s.list) report_end();
+    if (!right) bench_fail("kops", "a result was wrong");
+    return EXIT_SUCCESS;
+}
