@@ -14,7 +14,7 @@
 
 /* For functions whose constant arguments select code. With no optimiser to fold the constants,
  * forced inlining would only multiply every branch. */
-#ifdef __OPTIMIZE__
+#ifndef __NO_INLINE__
 #define KOPS_INLINE static inline __attribute__((always_inline))
 #else
 #define KOPS_INLINE static inline

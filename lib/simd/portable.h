@@ -3,9 +3,15 @@
 #ifndef KOPS_SIMD_PORTABLE_H
 #define KOPS_SIMD_PORTABLE_H
 
+#ifdef KOPS_TARGET_WIDE /* for tests: takes AVX-512's place and shapes on any processor */
+#define VEC_TARGET(name) name##_avx512
+#define VEC_BYTES 64
+#define VEC_REGISTERS 32
+#else
 #define VEC_TARGET(name) name##_portable
 #define VEC_BYTES 16
 #define VEC_REGISTERS 16
+#endif
 #define VEC_HAS_FMA 0 /* fmaf may be a library call of up to 70 ns */
 
 #include "simd/lanes.h"
@@ -26,13 +32,13 @@ KOPS_INLINE void vec_stream_bytes(void *p, vec v, int64_t bytes) {
 
 /* A vector is made of 16-byte blocks. This takes block i from p + i * stride. */
 KOPS_INLINE vec vec_load_blocks(const char *p, int64_t stride) {
-    (void)stride;
-    return vec_load_bytes(p, VEC_BYTES);
+    vec v;
+    for (int64_t i = 0; i < VEC_BYTES / 16; i++) memcpy((char *)&v + 16 * i, p + i * stride, 16);
+    return v;
 }
 
 KOPS_INLINE void vec_store_block(void *p, vec v, int block) {
-    (void)block;
-    vec_store_bytes(p, v, VEC_BYTES);
+    memcpy(p, (const char *)&v + (int64_t)16 * block, 16);
 }
 
 /* In each block, interleaves the `size`-byte elements of the low or high halves of a and b. */
@@ -40,8 +46,8 @@ KOPS_INLINE vec vec_zip(int64_t size, vec a, vec b, bool high) {
     vec_u8 result;
     KOPS_UNROLL
     for (int i = 0; i < VEC_BYTES; i++) {
-        const int64_t element = i / size,
-                      byte = high * VEC_BYTES / 2 + element / 2 * size + i % size;
+        const int64_t element = i % 16 / size;
+        const int64_t byte = i - i % 16 + (high ? 8 : 0) + element / 2 * size + i % size;
         result[i] = ((vec_u8)(element % 2 ? b : a))[byte];
     }
     return (vec)result;
@@ -49,25 +55,29 @@ KOPS_INLINE vec vec_zip(int64_t size, vec a, vec b, bool high) {
 
 /* Exchanges neighbouring pieces of `bytes` bytes: a power of two from 8 to half a vector. */
 KOPS_INLINE vec vec_swap(vec v, int bytes) {
-    (void)bytes;
-    return (vec){v[2], v[3], v[0], v[1]};
+    vec_u64 result;
+    KOPS_UNROLL
+    for (int i = 0; i < VEC_BYTES / 8; i++) result[i] = ((vec_u64)v)[i ^ bytes / 8];
+    return (vec)result;
 }
 
 /* Whether any lane of a mask of 32 or 64 bits is set. */
 KOPS_INLINE bool vec_any(vec mask) {
-    return (((vec_u64)mask)[0] | ((vec_u64)mask)[1]) != 0;
+    uint64_t any = 0;
+    for (int i = 0; i < VEC_BYTES / 8; i++) any |= ((vec_u64)mask)[i];
+    return any != 0;
 }
 
-#define PORTABLE_LANEWISE(expression_f32, expression_f64)         \
-    if (type == KOPS_F32) {                                       \
-        vec_f32 result;                                           \
-        KOPS_UNROLL                                               \
-        for (int i = 0; i < 4; i++) result[i] = (expression_f32); \
-        return result;                                            \
-    }                                                             \
-    vec_f64 result;                                               \
-    KOPS_UNROLL                                                   \
-    for (int i = 0; i < 2; i++) result[i] = (expression_f64);     \
+#define PORTABLE_LANEWISE(expression_f32, expression_f64)                     \
+    if (type == KOPS_F32) {                                                   \
+        vec_f32 result;                                                       \
+        KOPS_UNROLL                                                           \
+        for (int i = 0; i < VEC_BYTES / 4; i++) result[i] = (expression_f32); \
+        return result;                                                        \
+    }                                                                         \
+    vec_f64 result;                                                           \
+    KOPS_UNROLL                                                               \
+    for (int i = 0; i < VEC_BYTES / 8; i++) result[i] = (expression_f64);     \
     return (vec)result
 #define PORTABLE_F64(v) ((vec_f64)(v))[i]
 
