@@ -31,9 +31,11 @@ static void check_constant(kops_dtype dtype, grouping g, real value) {
 }
 
 TEST("/reduce/drift/constants-meet-the-bound-in-every-tiling") {
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, floating_compute_types) {
-        check_constant(*dtype, *t, 0.1L);
-        check_constant(*dtype, *t, random_real(1, 2));
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            check_constant(*dtype, *t, 0.1L);
+            check_constant(*dtype, *t, random_real(1, 2));
+        }
     }
 }
 
@@ -42,19 +44,24 @@ LARGE_TEST("/reduce/drift/error-does-not-grow-with-length") {
                                   {SHAPE(1000001, 3), AXIS(0)},
                                   {SHAPE(150001, 19), AXIS(0)},
                                   {SHAPE(200001, 2, 7), AXIS(0) | AXIS(2)}};
-    EACH(grouping, g, long_ones)
-    EACH(kops_dtype, dtype, floating_compute_types) check_constant(*dtype, *g, 0.1L);
+    EACH(grouping, g, long_ones) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            check_constant(*dtype, *g, 0.1L);
+        }
+    }
 }
 
 /* A running sum in the compute type that starts at 1 would drop every later term. */
 TEST("/reduce/drift/small-terms-survive-a-large-one") {
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, floating_compute_types) {
-        const kops_tensor x = long_constant(*dtype, t->shape, 0.49L * epsilon_of(*dtype));
-        kops_tensor firsts = x;
-        memcpy(firsts.shape, groups_of(t->shape, t->axes).extent, sizeof firsts.shape);
-        for (int64_t i = 0; i < size_of(&firsts); i++) set(&firsts, i, 1);
-        check(sum_of(*dtype, x, t->axes));
-        release_all();
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            const kops_tensor x = long_constant(*dtype, t->shape, 0.49L * epsilon_of(*dtype));
+            kops_tensor firsts = x;
+            memcpy(firsts.shape, groups_of(t->shape, t->axes).extent, sizeof firsts.shape);
+            for (int64_t i = 0; i < size_of(&firsts); i++) set(&firsts, i, 1);
+            check(sum_of(*dtype, x, t->axes));
+            release_all();
+        }
     }
 }
 
@@ -92,19 +99,23 @@ LARGE_TEST("/reduce/drift/row-means-of-a-huge-outer-product-meet-the-bound-in-64
 }
 
 TEST("/reduce/range/the-mean-of-the-largest-values-fits") {
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, floating_compute_types) {
-        const real extreme = one_in(2) ? most_of(*dtype) : least_of(*dtype);
-        check(mean_of(*dtype, long_constant(*dtype, t->shape, extreme), t->axes));
-        release_all();
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            const real extreme = one_in(2) ? most_of(*dtype) : least_of(*dtype);
+            check(mean_of(*dtype, long_constant(*dtype, t->shape, extreme), t->axes));
+            release_all();
+        }
     }
 }
 
 TEST("/reduce/range/the-mean-of-the-tiniest-values-is-not-0") {
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, floating_compute_types) {
-        const real tiny = tiniest_of(*dtype) * random_in(1, 3);
-        check_all_are(mean_of(*dtype, long_constant(*dtype, t->shape, tiny), t->axes),
-                      exactly(tiny));
-        release_all();
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            const real tiny = tiniest_of(*dtype) * random_in(1, 3);
+            check_all_are(mean_of(*dtype, long_constant(*dtype, t->shape, tiny), t->axes),
+                          exactly(tiny));
+            release_all();
+        }
     }
 }
 
@@ -124,11 +135,14 @@ static kops_tensor of_mixed_sizes(kops_dtype dtype, grouping g) {
 }
 
 TEST("/reduce/range/huge-means-fit-and-spare-their-neighbours") {
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, floating_compute_types) {
-        const kops_tensor inputs[] = {of_mixed_sizes(*dtype, *t), scalar(KOPS_F64, 0.75)};
-        check(mean_of(*dtype, inputs[0], t->axes));
-        check(formula_of(*dtype, KOPS_MEAN, one_in(2) ? "a * b" : "a - a * b", inputs, 2, t->axes));
-        release_all();
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            const kops_tensor inputs[] = {of_mixed_sizes(*dtype, *t), scalar(KOPS_F64, 0.75)};
+            check(mean_of(*dtype, inputs[0], t->axes));
+            check(formula_of(*dtype, KOPS_MEAN, one_in(2) ? "a * b" : "a - a * b", inputs, 2,
+                             t->axes));
+            release_all();
+        }
     }
 }
 
@@ -145,36 +159,62 @@ TEST("/reduce/range/a-sum-is-infinite-only-if-it-does-not-fit") {
 }
 
 TEST("/reduce/special/infinities-and-nan-add-as-in-ieee-754") {
-    EACH(kops_dtype, dtype, floating_compute_types) EACH(kops_reduction, op, sum_and_mean) {
-        const real most = most_of(*dtype);
-        const real rows[][4] = {{1, INFINITY, 2, INFINITY},    {-INFINITY, 1, -INFINITY, -INFINITY},
-                                {INFINITY, 1, -INFINITY, NAN}, {1, 2, NAN, NAN},
-                                {INFINITY, NAN, 1, NAN},       {-most, -most, INFINITY, INFINITY}};
-        for (int i = 0; i < COUNT(rows); i++) {
-            const kops_tensor x = array_of(*dtype, SHAPE(3), rows[i]);
-            check_all_are(formula_of(*dtype, *op, NULL, &x, 1, AXIS(0)), exactly(rows[i][3]));
+    EACH(kops_dtype, dtype, floating_compute_types) {
+        EACH(kops_reduction, op, sum_and_mean) {
+            const real most = most_of(*dtype);
+            const real rows[][4] = {
+                {1, INFINITY, 2, INFINITY},    {-INFINITY, 1, -INFINITY, -INFINITY},
+                {INFINITY, 1, -INFINITY, NAN}, {1, 2, NAN, NAN},
+                {INFINITY, NAN, 1, NAN},       {-most, -most, INFINITY, INFINITY}};
+            for (int i = 0; i < COUNT(rows); i++) {
+                const kops_tensor x = array_of(*dtype, SHAPE(3), rows[i]);
+                check_all_are(formula_of(*dtype, *op, NULL, &x, 1, AXIS(0)), exactly(rows[i][3]));
+            }
         }
     }
 }
 
 TEST("/reduce/special/infinities-and-nan-reach-only-their-own-outputs") {
     static const real specials[] = {INFINITY, -INFINITY, NAN};
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, floating_compute_types) {
-        const kops_tensor x = random_array(*dtype, t->shape, DENSE, ORDINARY);
-        set(&x, size_of(&x) - 1, PICK(specials));
-        set(&x, random_in(0, size_of(&x) - 1), PICK(specials));
-        check(formula_of(*dtype, PICK(sum_and_mean), NULL, &x, 1, t->axes));
-        release_all();
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, floating_compute_types) {
+            const kops_tensor x = random_array(*dtype, t->shape, DENSE, ORDINARY);
+            set(&x, size_of(&x) - 1, PICK(specials));
+            set(&x, random_in(0, size_of(&x) - 1), PICK(specials));
+            check(formula_of(*dtype, PICK(sum_and_mean), NULL, &x, 1, t->axes));
+            release_all();
+        }
     }
 }
 
 /* Lanes past the end of a row hold 0, and must not meet the factor. */
 TEST("/reduce/special/an-infinite-factor-gives-nan-only-with-a-zero") {
-    EACH(kops_dtype, dtype, floating_compute_types) for (int axis = 0; axis < 2; axis++) {
-        const kops_tensor x = long_constant(*dtype, SHAPE(19, 37), 2);
-        const kops_tensor factor = scalar(*dtype, INFINITY);
-        check_all_are(dot_of(*dtype, x, factor, AXIS(axis)), exactly(INFINITY));
-        set(&x, 40, 0);
-        check(dot_of(*dtype, x, factor, AXIS(axis)));
+    EACH(kops_dtype, dtype, floating_compute_types) {
+        for (int axis = 0; axis < 2; axis++) {
+            const kops_tensor x = long_constant(*dtype, SHAPE(19, 37), 2);
+            const kops_tensor factor = scalar(*dtype, INFINITY);
+            check_all_are(dot_of(*dtype, x, factor, AXIS(axis)), exactly(INFINITY));
+            set(&x, 40, 0);
+            check(dot_of(*dtype, x, factor, AXIS(axis)));
+        }
+    }
+}
+
+TEST("/reduce/range/a-dot-product-meets-the-bound-when-its-products-are-subnormal") {
+    EACH(kops_dtype, dtype, floating_compute_types) {
+        const real factor = sqrtl(tiniest_of(*dtype) * 4096.4L);
+        check_constant(*dtype, (grouping){SHAPE(9001), AXIS(0)}, factor);
+    }
+}
+
+TEST("/reduce/range/a-last-product-overflows-as-written-wherever-it-stands") {
+    const real most = most_of(KOPS_F32);
+    for (int64_t place = 0; place < 64; place++) {
+        const kops_tensor inputs[] = {long_constant(KOPS_F32, SHAPE(64), 0),
+                                      long_constant(KOPS_F32, SHAPE(64), 1)};
+        set(&inputs[0], (place + 56) % 64, -most);
+        set(&inputs[0], place, most), set(&inputs[1], place, 1.5);
+        check_all_are(formula_of(KOPS_F32, KOPS_SUM, "a * b", inputs, 2, AXIS(0)),
+                      exactly(INFINITY));
     }
 }

@@ -2,22 +2,27 @@
 #include "tests/reduce/reduction.h"
 
 TEST("/reduce/dtypes/every-input-goes-to-every-output") {
-    EACH_DTYPE(in) EACH_DTYPE(out) {
-        check_sum_and_mean(out, random_array(in, SHAPE(37), DENSE, SMALL), AXIS(0));
-        const kops_tensor x = random_array(in, SHAPE(19, 35), DENSE, ORDINARY);
-        check_sum_and_mean(out, x, AXIS(0));
-        check_sum_and_mean(out, x, AXIS(1));
-        release_all();
+    EACH_DTYPE(in) {
+        EACH_DTYPE(out) {
+            check_sum_and_mean(out, random_array(in, SHAPE(37), DENSE, SMALL), AXIS(0));
+            const kops_tensor x = random_array(in, SHAPE(19, 35), DENSE, ORDINARY);
+            check_sum_and_mean(out, x, AXIS(0));
+            check_sum_and_mean(out, x, AXIS(1));
+            release_all();
+        }
     }
 }
 
 TEST("/reduce/dtypes/dot-takes-every-pair") {
-    EACH_DTYPE(a) EACH_DTYPE(b) {
-        const kops_dtype outs[] = {a, KOPS_I64, KOPS_F64};
-        EACH(kops_dtype, out, outs)
-        check(dot_of(*out, random_array(a, SHAPE(5, 37), DENSE, ORDINARY),
-                     random_array(b, SHAPE(37), DENSE, ORDINARY), random_axes(2)));
-        release_all();
+    EACH_DTYPE(a) {
+        EACH_DTYPE(b) {
+            const kops_dtype outs[] = {a, KOPS_I64, KOPS_F64};
+            EACH(kops_dtype, out, outs) {
+                check(dot_of(*out, random_array(a, SHAPE(5, 37), DENSE, ORDINARY),
+                             random_array(b, SHAPE(37), DENSE, ORDINARY), random_axes(2)));
+            }
+            release_all();
+        }
     }
 }
 

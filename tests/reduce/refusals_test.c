@@ -25,9 +25,10 @@ TEST("/reduce/refuses/null-arguments") {
 TEST("/reduce/refuses/an-unknown-reduction") {
     const kops_tensor x = ones(SHAPE(3)), out = ones(RANK_0);
     static const int unknown[] = {0, -1, 399, 499};
-    EACH(int, op, unknown)
-    REFUSED(kops_reduce(NULL, (kops_reduction)*op, &out, &x, KOPS_ALL_AXES), KOPS_ERR_ARGUMENT,
-            "op", text("%d", *op));
+    EACH(int, op, unknown) {
+        REFUSED(kops_reduce(NULL, (kops_reduction)*op, &out, &x, KOPS_ALL_AXES), KOPS_ERR_ARGUMENT,
+                "op", text("%d", *op));
+    }
 }
 
 TEST("/reduce/refuses/bad-axes") {
@@ -45,9 +46,10 @@ TEST("/reduce/refuses/an-output-of-the-wrong-shape-and-names-the-right-ones") {
     const kops_tensor x = ones(SHAPE(3, 5, 7));
     const shape wrong[] = {RANK_0,      SHAPE(1),       SHAPE(7),       SHAPE(1, 5),
                            SHAPE(5, 1), SHAPE(3, 5, 7), SHAPE(1, 1, 1), SHAPE(1, 1, 5, 1)};
-    EACH(shape, s, wrong)
-    REFUSED(sum(ones(*s), x, KOPS_AXIS(0) | KOPS_AXIS(2)), KOPS_ERR_SHAPE, "out", "[5]",
-            "[1, 5, 1]");
+    EACH(shape, s, wrong) {
+        REFUSED(sum(ones(*s), x, KOPS_AXIS(0) | KOPS_AXIS(2)), KOPS_ERR_SHAPE, "out", "[5]",
+                "[1, 5, 1]");
+    }
     REFUSED(sum(ones(SHAPE(0)), ones(SHAPE(0, 4)), KOPS_AXIS(0)), KOPS_ERR_SHAPE, "out", "[4]");
 }
 

@@ -51,10 +51,13 @@ TEST("/reduce/axes/a-scalar-is-its-own-sum-and-mean") {
 }
 
 TEST("/reduce/tiles/every-tiling-sums-and-averages") {
-    EACH(grouping, t, tilings) EACH(kops_dtype, dtype, direct_and_buffered) {
-        check(sum_of(total_type(*dtype), dense(*dtype, t->shape), t->axes));
-        check(mean_of(*dtype, random_array(*dtype, t->shape, random_layout(), ORDINARY), t->axes));
-        release_all();
+    EACH(grouping, t, tilings) {
+        EACH(kops_dtype, dtype, direct_and_buffered) {
+            check(sum_of(total_type(*dtype), dense(*dtype, t->shape), t->axes));
+            check(mean_of(*dtype, random_array(*dtype, t->shape, random_layout(), ORDINARY),
+                          t->axes));
+            release_all();
+        }
     }
 }
 
@@ -62,13 +65,15 @@ TEST("/reduce/tiles/every-tiling-takes-factors-that-broadcast") {
     EACH(grouping, t, tilings) {
         const shape factors[] = {t->shape, groups_of(t->shape, t->axes),
                                  groups_of(t->shape, ~t->axes), RANK_0};
-        EACH(shape, factor, factors) for (int round = 0; round < rounds(2); round++) {
-            const kops_dtype dtype = PICK(direct_and_buffered);
-            const kops_tensor x = dense(dtype, t->shape);
-            const kops_tensor y = dense(one_in(3) ? KOPS_I8 : dtype, *factor);
-            const bool swap = one_in(2);
-            check(dot_of(total_type(dtype), swap ? y : x, swap ? x : y, t->axes));
-            release_all();
+        EACH(shape, factor, factors) {
+            for (int round = 0; round < rounds(2); round++) {
+                const kops_dtype dtype = PICK(direct_and_buffered);
+                const kops_tensor x = dense(dtype, t->shape);
+                const kops_tensor y = dense(one_in(3) ? KOPS_I8 : dtype, *factor);
+                const bool swap = one_in(2);
+                check(dot_of(total_type(dtype), swap ? y : x, swap ? x : y, t->axes));
+                release_all();
+            }
         }
     }
 }
