@@ -25,6 +25,7 @@ tests_support_test_support_CPPFLAGS = $(test_cppflags)
 tests_support_test_support_LDADD = $(test_ldadd)
 tests_support_test_support_SOURCES = tests/support/self_test.c
 
+include tests/normalize/Makefile.am
 include tests/reduce/Makefile.am
 
 check_PROGRAMS += $(test_programs)

@@ -1,0 +1,9 @@
+test_programs += tests/normalize/test-normalize
+tests_normalize_test_normalize_CPPFLAGS = $(test_cppflags)
+tests_normalize_test_normalize_LDADD = $(test_ldadd)
+tests_normalize_test_normalize_SOURCES = \
+	tests/normalize/normalization.h tests/normalize/normalization.c tests/normalize/oracle.c \
+	tests/normalize/accuracy_test.c \
+	tests/normalize/batches_test.c \
+	tests/normalize/options_test.c \
+	tests/normalize/refusals_test.c
