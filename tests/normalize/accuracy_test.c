@@ -160,6 +160,19 @@ TEST("/normalize/range/a-deviation-may-overflow") {
     }
 }
 
+TEST("/normalize/range/a-given-stddev-brings-an-overflowing-deviation-back") {
+    EACH(kops_dtype, dtype, compute_types) {
+        EACH(grouping, g, forms) {
+            normalization n = around(*dtype, *g, 0, most_of(*dtype));
+            n.options.stddev = BATCH(scalar(*dtype, 4));
+            check(n);
+            n.options.mean = BATCH(scalar(*dtype, most_of(*dtype)));
+            check(n);
+            release_all();
+        }
+    }
+}
+
 LARGE_TEST("/normalize/range/a-stddev-may-be-far-below-the-tiniest-value") {
     EACH(kops_dtype, dtype, compute_types) {
         const normalization n = around(*dtype, (grouping){SHAPE(600001), AXIS(0)}, 0, 0);
@@ -255,6 +268,10 @@ TEST("/normalize/special/given-statistics-may-be-0-infinite-or-nan") {
         for (int which = 0; which < 3; which++)
             for (axis_mask axes = 0; axes <= every_axis(2); axes++) {
                 normalization n = around(*dtype, (grouping){SHAPE(37, 5), axes}, 0, 1);
+                /* Column 1 may have a row's only finite result but 0, which then sets the bound.
+                 * It must not sit at the mean, whose error grows with the whole row's spread. */
+                for (int64_t row = 0; row < 37; row++)
+                    set(n.in.samples, 5 * row + 1, random_real(3, 4));
                 kops_batch *given[] = {&n.options.mean, &n.options.stddev, &n.options.multiplier};
                 *given[which] = BATCH(VECTOR(*dtype, 0, 2, INFINITY, NAN, -INFINITY));
                 check(n);

@@ -106,8 +106,8 @@ TEST("/normalize/batch/a-pool-matches-statistics-across-layouts") {
     EACH_OUTPUT_LAYOUT(l) {
         in[l] = array(KOPS_F32, SHAPE(5, random_in(1, 70), 19), l);
         for (int64_t i = 0, count = size_of(&in[l]); i < count; i++) {
-            const real level = (real)(i % 19 + 19 * (5 * i / count));
-            set(&in[l], i, level + random_real(0, 1));
+            const int64_t level = i % 19 + 19 * (5 * i / count);
+            set(&in[l], i, (real)level + random_real(0, 1));
         }
     }
     normalization n = normalization_of(KOPS_F32, batch_of(in, COUNT(in)), AXIS(1));

@@ -25,8 +25,10 @@ normalization normalization_of(kops_dtype out, kops_batch in, axis_mask axes) {
     return (normalization){{outputs, in.count}, in, axes, .scale = 1};
 }
 
+enum { BATCHES = 5 };
+
 typedef struct batches {
-    kops_batch *each[5];
+    kops_batch *each[BATCHES];
 } batches;
 
 static batches batches_of(normalization *n) {
@@ -38,9 +40,9 @@ kops_batch operands_of(const normalization *n) {
     normalization copy = *n;
     const batches all = batches_of(&copy);
     int64_t count = 0;
-    for (int b = 0; b < COUNT(all.each); b++) count += all.each[b]->count;
+    for (int b = 0; b < BATCHES; b++) count += all.each[b]->count;
     kops_tensor *operands = temporary(count, sizeof *operands), *next = operands;
-    for (int b = 0; b < COUNT(all.each); b++)
+    for (int b = 0; b < BATCHES; b++)
         for (int64_t i = 0; i < all.each[b]->count; i++) *next++ = all.each[b]->samples[i];
     return (kops_batch){operands, count};
 }
@@ -53,7 +55,7 @@ typedef struct arguments {
 static kops_status call(kops_context *ctx, const kops_tensor *placed, const test_case *c) {
     arguments a = *(const arguments *)c->data;
     const batches all = batches_of(&a.n);
-    for (int b = 0; b < COUNT(all.each); placed += all.each[b++]->count)
+    for (int b = 0; b < BATCHES; placed += all.each[b++]->count)
         all.each[b]->samples = all.each[b]->count ? placed : NULL;
     return kops_normalize(ctx, a.n.out, a.n.in, a.axes, a.n.scale, a.n.shift, &a.n.options);
 }

@@ -64,6 +64,14 @@ TEST("/normalize/refuses/malformed-samples") {
             KOPS_ERR_DEVICE, "in[1]", "CUDA");
 }
 
+TEST("/normalize/refuses/a-batch-whose-size-overflows") {
+    kops_tensor samples[128];
+    for (int i = 0; i < COUNT(samples); i++)
+        samples[i] = kops_vector(scalar(KOPS_U8, 0).data, KOPS_U8, 1LL << 56);
+    const kops_batch batch = {samples, COUNT(samples)};
+    REFUSED(with_batches(batch, batch), KOPS_ERR_ARGUMENT, "in", "overflows");
+}
+
 TEST("/normalize/refuses/bad-axes") {
     const normalization n = valid();
     REFUSED(over(1, n), KOPS_ERR_ARGUMENT, "axes", "KOPS_AXIS");

@@ -146,6 +146,16 @@ TEST("/reduce/range/huge-means-fit-and-spare-their-neighbours") {
     }
 }
 
+TEST("/reduce/range/terms-that-are-safe-to-add-count-beside-those-that-overflow") {
+    enum { N = 70001, BINADES = 50 };
+    EACH(kops_dtype, dtype, floating_compute_types) {
+        const kops_tensor ramp = array(*dtype, SHAPE(N), DENSE);
+        for (int i = 0; i < N; i++) set(&ramp, i, ldexpl(most_of(*dtype), -BINADES * i / N));
+        check(mean_of(*dtype, ramp, AXIS(0)));
+        check(mean_of(*dtype, kops_slice(ramp, 0, N / 3, N / 2, 1), AXIS(0)));
+    }
+}
+
 TEST("/reduce/range/a-sum-is-infinite-only-if-it-does-not-fit") {
     EACH(kops_dtype, dtype, floating_compute_types) {
         const real most = most_of(*dtype);
