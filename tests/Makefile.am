@@ -18,13 +18,16 @@ tests_support_libsupport_a_SOURCES = \
 	tests/support/case.h tests/support/case.c tests/support/refusal.c \
 	tests/support/child.h tests/support/child.c \
 	tests/support/harness.h tests/support/harness.c \
-	tests/support/oracle.h tests/support/oracle.c
+	tests/support/operations.h tests/support/operations.c \
+	tests/support/oracle.h tests/support/oracle.c \
+	tests/support/outside.h tests/support/outside.c
 
 test_programs = tests/support/test-support
 tests_support_test_support_CPPFLAGS = $(test_cppflags)
 tests_support_test_support_LDADD = $(test_ldadd)
 tests_support_test_support_SOURCES = tests/support/self_test.c
 
+include tests/elementwise/Makefile.am
 include tests/normalize/Makefile.am
 include tests/reduce/Makefile.am
 

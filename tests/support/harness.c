@@ -1,6 +1,7 @@
 /* The main function of every test program, and the state of the running test. */
 #include "tests/support/harness.h"
 #include "tests/support/array.h"
+#include "tests/support/outside.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -89,6 +90,7 @@ static void run_test(const void *data) {
     random_state = seed << 32 ^ g_str_hash(t->path);
     t->body();
     release_all();
+    remove_temporary_folders();
 }
 
 static void read_settings(void) {

@@ -12,6 +12,7 @@
 #include "tests/support/child.h"
 #include "tests/support/harness.h"
 #include "tests/support/oracle.h"
+#include "tests/support/outside.h"
 
 #include <math.h>
 #include <stdio.h>
