@@ -6,6 +6,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const char *const kops_isa_names[] = {"portable", "avx2", "avx512", "neon"};
 const char *const kops_math_names[] = {"default", "reproducible", "fast", "bf16"};
@@ -55,10 +56,16 @@ static bool read_switch(kops_context *ctx, const char *variable) {
     return read_choice(ctx, variable, off_on, KOPS_COUNT(off_on)) % 2;
 }
 
+/* Left alone, OpenMP counts the hardware threads that the process was bound to as it loaded. That
+ * lies between those that it is bound to now and all that there are. */
+static bool openmp_threads_were_chosen(void) {
+    const int threads = omp_get_max_threads(), bound = omp_get_num_procs();
+    return kops_trim(getenv("OMP_NUM_THREADS")).length || threads < bound ||
+           (threads > bound && threads > sysconf(_SC_NPROCESSORS_ONLN));
+}
+
 static int usual_threads(const kops_machine *machine) {
-    /* OpenMP's own default counts hardware threads, so take its figure only if someone chose it. */
-    if (kops_trim(getenv("OMP_NUM_THREADS")).length || omp_get_max_threads() < omp_get_num_procs())
-        return omp_get_max_threads();
+    if (openmp_threads_were_chosen()) return omp_get_max_threads();
     return machine->quota ? (int)kops_min(machine->quota, machine->cores) : machine->cores;
 }
 

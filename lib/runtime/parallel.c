@@ -21,7 +21,7 @@ __attribute__((constructor)) static void watch_for_fork(void) {
 
 int kops_workers(const kops_call *call, int64_t tasks, int64_t bytes) {
     const int64_t useful = kops_min(tasks, bytes / KOPS_BYTES_PER_WORKER);
-    if (useful < 2 || forked || omp_in_parallel()) return 1;
+    if (useful < 2 || forked || omp_get_level() > 0) return 1;
     return (int)kops_min(useful, kops_min(call->ctx->threads, MOST_WORKERS));
 }
 
