@@ -30,6 +30,8 @@ tests_support_test_support_SOURCES = tests/support/self_test.c
 include tests/elementwise/Makefile.am
 include tests/normalize/Makefile.am
 include tests/reduce/Makefile.am
+include tests/runtime/Makefile.am
+include tests/tensor/Makefile.am
 
 check_PROGRAMS += $(test_programs)
 TESTS += $(test_programs)

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct test {
     const char *path;
@@ -19,7 +20,8 @@ static bool small;
 
 void add_test(const char *path, bool large, void (*body)(void)) {
     if (!tests) tests = g_array_new(false, false, sizeof(test));
-    g_array_append_vals(tests, &(test){path, large, body}, 1);
+    const unsigned place = strstr(path, "/first-use/") ? 0 : tests->len;
+    g_array_insert_vals(tests, place, &(test){path, large, body}, 1);
 }
 
 bool small_tier(void) {

@@ -10,7 +10,9 @@
 #define EACH(type, item, array) \
     for (const type *item = (array); item < (array) + COUNT(array); item++) /* NOLINT */
 
-/* TEST("/module/call/behaviour") { body }. The small tier skips a LARGE_TEST. */
+/* TEST("/module/call/behaviour") { body }. The small tier skips a LARGE_TEST.
+ * Tests under /module/first-use/ run before the others, and call the library only through in_child,
+ * so that each of their children meets it unused. */
 #define TEST(path) DECLARE_TEST(path, false, G_PASTE(test_at_line_, __LINE__))
 #define LARGE_TEST(path) DECLARE_TEST(path, true, G_PASTE(test_at_line_, __LINE__))
 #define DECLARE_TEST(path, large, body)                                  \

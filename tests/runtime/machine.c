@@ -1,0 +1,177 @@
+/* The probe, the default number of threads, and the reports on both. */
+#include "tests/support/support.h"
+
+#include "runtime/machine.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <unistd.h>
+
+TEST("/runtime/machine/code-paths-run-from-portable-to-the-best") {
+    const char *wanted = "portable", *listed = kops_isa_name(0);
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) wanted = "portable avx2";
+    if (__builtin_cpu_supports("avx512bw")) wanted = "portable avx2 avx512";
+#endif
+    for (int i = 1; kops_isa_name(i); i++) listed = text("%s %s", listed, kops_isa_name(i));
+    g_assert_cmpstr(listed, ==, wanted);
+    g_assert_null(kops_isa_name(-1));
+    g_assert_null(kops_isa_name(INT32_MAX));
+    g_assert_cmpint(kops_cuda_device_count(), ==, 0);
+}
+
+static void bind_then_probe(G_GNUC_UNUSED const void *data) {
+    g_unsetenv("KOPS_NUM_THREADS");
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    g_assert_cmpint(sched_setaffinity(0, sizeof one, &one), ==, 0);
+    g_assert_cmpint(kops_get_threads(NULL), ==, 1);
+}
+
+TEST("/runtime/first-use/a-process-bound-to-one-core-gets-one-thread") {
+    if (g_getenv("OMP_NUM_THREADS") || omp_get_num_places())
+        g_test_skip("OpenMP's settings come before the binding");
+    else
+        in_child(bind_then_probe, NULL);
+}
+
+static void set_openmp_then_probe(const void *data) {
+    const int *threads = data;
+    g_unsetenv("KOPS_NUM_THREADS");
+    omp_set_num_threads(*threads);
+    g_assert_cmpint(kops_get_threads(NULL), ==, *threads);
+}
+
+TEST("/runtime/first-use/omp_set_num_threads-sets-the-default") {
+    in_child(set_openmp_then_probe, &(int){1});
+    in_child(set_openmp_then_probe, &(int){(int)sysconf(_SC_NPROCESSORS_ONLN) + 3});
+}
+
+typedef struct cgroup {
+    int processors;
+    const char *membership;
+    const char *files[3][2]; /* a path under the root, and its contents */
+} cgroup;
+
+static void check_quota(const cgroup *c) {
+    const char *folder = temporary_folder(), *membership = text("%s/membership", folder);
+    if (c->membership) write_file(membership, c->membership);
+    write_file(text("%s/cpu.max", folder), "1 100000\n"); /* above the root, so never to be read */
+    for (int i = 0; i < COUNT(c->files) && c->files[i][0]; i++)
+        write_file(text("%s/root/%s", folder, c->files[i][0]), c->files[i][1]);
+    g_assert_cmpint(kops_probe_quota(membership, text("%s/root", folder)), ==, c->processors);
+}
+
+TEST("/runtime/quota/version-2-gives-the-tightest-ancestor-rounded-up") {
+    static const cgroup cases[] = {
+        {4, "0::/\n", {{"cpu.max", "400000 100000\n"}}},
+        {3, "0::/job", {{"job/cpu.max", "125000 50000"}}},
+        {1, "0::/job\n", {{"job/cpu.max", "1000 100000\n"}}},
+        {0, "0::/job\n", {{"job/cpu.max", "max 100000\n"}}},
+        {2, "0::/a/b\n", {{"a/b/cpu.max", "8 1\n"}, {"a/cpu.max", "2 1\n"}, {"cpu.max", "5 1\n"}}},
+        {6, "0::/a b:c\n", {{"a b:c/cpu.max", "6 1\n"}, {"other/cpu.max", "1 1\n"}}},
+        /* A container may see its host's path, with its own group mounted at the root. */
+        {7, "0::/host/container\n", {{"cpu.max", "7 1\n"}}},
+    };
+    EACH(cgroup, c, cases) check_quota(c);
+}
+
+TEST("/runtime/quota/version-1-follows-the-cpu-controller") {
+    static const char quota[] = "cpu/job/cpu.cfs_quota_us", period[] = "cpu/job/cpu.cfs_period_us";
+    static const cgroup cases[] = {
+        {3, "5:memory:/x\n4:cpuacct,cpu:/job\n0::/\n", {{quota, "250000\n"}, {period, "100000\n"}}},
+        {2, "4:cpu:/job/step\n", {{quota, "200000\n"}, {period, "100000\n"}}},
+        {0, "4:cpu:/job\n", {{quota, "-1\n"}, {period, "100000\n"}}},
+        {0, "4:cpuset:/job\n3:cpuacct:/job\n", {{quota, "100000\n"}, {period, "100000\n"}}},
+    };
+    EACH(cgroup, c, cases) check_quota(c);
+}
+
+TEST("/runtime/quota/missing-or-senseless-files-mean-no-limit") {
+    static const cgroup cases[] = {
+        {0, NULL, {{"cpu.max", "1 1\n"}}},
+        {0, "\nnonsense\n0:\n", {{"cpu.max", "1 1\n"}}},
+        {0, "0::/\n", {{"cpu.max", ""}}},
+        {0, "0::/\n", {{"cpu.max", "100000\n"}}},
+        {0, "0::/\n", {{"cpu.max", "100000 0\n"}}},
+        {0, "0::/\n", {{"cpu.max", "99999999999999999999 1\n"}}},
+    };
+    EACH(cgroup, c, cases) check_quota(c);
+}
+
+static const char *description(void) {
+    const size_t length = kops_describe(NULL, 0);
+    char *page = temporary((int64_t)length, 1);
+    kops_describe(page, length + 1);
+    return page;
+}
+
+TEST("/runtime/describe/gives-names-and-values-that-agree-with-the-getters") {
+    const char *page = description();
+    g_assert_true(g_regex_match_simple("\\A([^:\n]+: [^\n]+\n)+\\z", page, 0, 0));
+    g_assert_cmpstr(kops_version(), ==, PACKAGE_VERSION);
+    g_assert_true(has_words(page, "version: " PACKAGE_VERSION));
+    g_assert_true(has_words(page, text("chosen code path: %s", kops_get_isa(NULL))));
+    g_assert_true(has_words(page, text("threads: %d", kops_get_threads(NULL))));
+}
+
+TEST("/runtime/describe/cuts-its-text-as-snprintf-does") {
+    const char *whole = description();
+    for (size_t size = 0; size <= strlen(whole) + 2; size++) {
+        char *page = array(KOPS_U8, SHAPE((int64_t)size), DENSE).data;
+        g_assert_cmpuint(kops_describe(page, size), ==, strlen(whole));
+        if (size) g_assert_cmpstr(page, ==, text("%.*s", (int)size - 1, whole));
+    }
+}
+
+/* kops-info with up to one argument, and with no variables for kops or OpenMP but those given. */
+static outcome info(const char *argument, const char *variable, const char *another) {
+    const char *libraries = g_getenv("LD_LIBRARY_PATH");
+    return run_program((const char *[]){KOPS_INFO, argument, NULL},
+                       (const char *[]){text("LD_LIBRARY_PATH=%s", libraries ? libraries : "/"),
+                                        variable, another, NULL});
+}
+
+/* An emulator may be unable to start a second program. */
+static bool info_starts(void) {
+    g_assert_true(g_file_test(KOPS_INFO, G_FILE_TEST_IS_EXECUTABLE));
+    if (info("--version", NULL, NULL).status == 0 || !small_tier()) return true;
+    g_test_skip("kops-info cannot be started from here");
+    return false;
+}
+
+TEST("/runtime/kops-info/shows-what-the-variables-choose") {
+    if (!info_starts()) return;
+    const outcome run = info(NULL, "KOPS_ISA=Portable", "KOPS_MATH=fast");
+    g_assert_cmpint(run.status, ==, 0);
+    g_assert_true(has_words(run.out, "chosen code path: portable"));
+    g_assert_true(has_words(run.out, "math: fast"));
+    g_assert_cmpstr(run.err, ==, "");
+}
+
+TEST("/runtime/kops-info/explains-itself-and-fails-on-nonsense") {
+    if (!info_starts()) return;
+    g_assert_cmpstr(info("--version", NULL, NULL).out, ==, "kops " PACKAGE_VERSION "\n");
+    g_assert_true(has_words(info("--help", NULL, NULL).out, "Usage: kops-info"));
+    const outcome argument = info("--fast", NULL, NULL), variable = info(NULL, "KOPS_MATH=x", NULL);
+    g_assert_true(argument.status == 2 && !*argument.out && has_words(argument.err, "--fast"));
+    g_assert_true(variable.status == 1 && !*variable.out && has_words(variable.err, "KOPS_MATH"));
+}
+
+static int threads_with(const char *variable, const char *another) {
+    const char *line = strstr(info(NULL, variable, another).out, "\nthreads:");
+    return line ? (int)strtol(strchr(line, ':') + 1, NULL, 10) : 0;
+}
+
+/* OpenMP reads its variables as the program loads, so these need a new program. */
+TEST("/runtime/kops-info/threads-come-from-kops-then-openmp-then-the-cores") {
+    if (!info_starts()) return;
+    g_assert_cmpint(threads_with("KOPS_NUM_THREADS=3", "OMP_NUM_THREADS=37"), ==, 3);
+    g_assert_cmpint(threads_with("KOPS_NUM_THREADS=", "OMP_NUM_THREADS=37"), ==, 37);
+    g_assert_cmpint(threads_with("OMP_NUM_THREADS=5,2", NULL), ==, 5);
+    const int cores = threads_with(NULL, NULL);
+    g_assert_true(cores >= 1 && cores <= omp_get_num_procs());
+    /* This binds the first thread to one core, but leaves the others to its team. */
+    g_assert_cmpint(threads_with("OMP_PROC_BIND=true", NULL), ==, cores);
+}

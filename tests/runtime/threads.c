@@ -1,0 +1,148 @@
+/* Calls from many threads, from OpenMP regions, and after fork. */
+#include "tests/support/operations.h"
+#include "tests/support/support.h"
+
+#include "runtime/parallel.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+enum { CALLERS = 4, OPERATIONS = COUNT(operations) };
+
+/* One workload for each operation. Callers share the inputs, and each has its own outputs. */
+typedef struct caller {
+    kops_context *ctx;
+    workload work[OPERATIONS];
+    int first, refusals;
+    pthread_barrier_t *start;
+} caller;
+
+static caller new_caller(int threads) {
+    caller c = {0};
+    if (threads) {
+        SUCCEEDS(kops_context_create(&c.ctx));
+        SUCCEEDS(kops_set_threads(c.ctx, threads));
+    }
+    for (int i = 0; i < OPERATIONS; i++)
+        c.work[i] = new_workload(&operations[i], KOPS_F32, THREADED_SIZE, ORDINARY);
+    return c;
+}
+
+static caller imitate(caller c, int first) {
+    for (int i = 0; i < OPERATIONS; i++) c.work[i] = with_new_output(c.work[i]);
+    c.first = first;
+    return c;
+}
+
+static void *call_each_operation(void *data) {
+    caller *c = data;
+    if (c->start) pthread_barrier_wait(c->start);
+    for (int i = 0; i < OPERATIONS; i++)
+        c->refusals += run_workload(c->ctx, &c->work[(c->first + i) % OPERATIONS]) != KOPS_OK;
+    return NULL;
+}
+
+static void check_agreement(const caller *a, const caller *b) {
+    g_assert_cmpint(a->refusals + b->refusals, ==, 0);
+    for (int i = 0; i < OPERATIONS; i++)
+        if (!same_output_bits(&a->work[i], &b->work[i])) fail("%s differs", operations[i].name);
+}
+
+static void call_at_once(caller alone) {
+    pthread_barrier_t start;
+    pthread_barrier_init(&start, NULL, CALLERS);
+    caller callers[CALLERS];
+    GThread *threads[CALLERS];
+    for (int i = 0; i < CALLERS; i++) {
+        callers[i] = imitate(alone, i / 2); /* some in step, and some not */
+        callers[i].start = &start;
+        threads[i] = g_thread_new("caller", call_each_operation, &callers[i]);
+    }
+    for (int i = 0; i < CALLERS; i++) g_thread_join(threads[i]);
+    pthread_barrier_destroy(&start);
+    call_each_operation(&alone);
+    EACH(caller, c, callers) check_agreement(&alone, c);
+}
+
+TEST("/runtime/threads/many-callers-share-a-context") {
+    const caller c = new_caller(3);
+    for (int i = 0; i < rounds(10); i++) call_at_once(c);
+    kops_context_destroy(c.ctx);
+}
+
+static void race_to_the_probe(G_GNUC_UNUSED const void *data) {
+    call_at_once(new_caller(0));
+}
+
+TEST("/runtime/first-use/many-callers-may-be-first-at-once") {
+    in_child(race_to_the_probe, NULL);
+}
+
+/* For a call that has work for any number of them. */
+static int workers_for(const kops_context *ctx) {
+    return kops_workers(&(kops_call){.ctx = ctx}, INT32_MAX, INT64_MAX);
+}
+
+TEST("/runtime/threads/the-setting-is-an-upper-bound") {
+    caller three = new_caller(3), absurd = imitate(three, 0);
+    g_assert_cmpint(workers_for(three.ctx), ==, 3);
+    call_each_operation(&three);
+    SUCCEEDS(kops_set_threads(absurd.ctx, INT32_MAX));
+    call_each_operation(&absurd);
+    check_agreement(&three, &absurd);
+    kops_context_destroy(three.ctx);
+}
+
+TEST("/runtime/threads/inside-an-openmp-region-a-call-runs-on-its-own-thread") {
+    caller outside = new_caller(3);
+    call_each_operation(&outside);
+    static const int teams[] = {1, CALLERS};
+    EACH(int, team, teams) {
+        caller inside[CALLERS];
+        int workers[CALLERS];
+        for (int i = 0; i < *team; i++) inside[i] = imitate(outside, i);
+#pragma omp parallel for num_threads(*team)
+        for (int i = 0; i < *team; i++) {
+            call_each_operation(&inside[i]);
+            workers[i] = workers_for(outside.ctx);
+        }
+        for (int i = 0; i < *team; i++) {
+            check_agreement(&outside, &inside[i]);
+            g_assert_cmpint(workers[i], ==, 1);
+        }
+    }
+    kops_context_destroy(outside.ctx);
+}
+
+static void repeat_in_child(const void *data) {
+    const caller *parent = data;
+    caller child = imitate(*parent, 0);
+    g_assert_cmpint(workers_for(child.ctx), ==, 1);
+    if (g_test_failed()) return; /* the calls would hang */
+    call_each_operation(&child);
+    check_agreement(parent, &child);
+}
+
+TEST("/runtime/fork/a-child-repeats-what-its-parent-did-on-threads") {
+    caller parent = new_caller(3);
+    call_each_operation(&parent);
+    in_child(repeat_in_child, &parent);
+    g_assert_cmpint(workers_for(parent.ctx), ==, 3);
+    kops_context_destroy(parent.ctx);
+}
+
+static void begin_in_child(G_GNUC_UNUSED const void *data) {
+    caller c = new_caller(3);
+    g_assert_cmpint(workers_for(c.ctx), ==, 1);
+    if (!g_test_failed()) call_each_operation(&c);
+    g_assert_cmpint(c.refusals, ==, 0);
+    kops_context_destroy(c.ctx);
+}
+
+TEST("/runtime/first-use/may-be-in-a-child-whose-parent-has-used-openmp") {
+    int team = 0;
+#pragma omp parallel num_threads(2) reduction(+ : team)
+    team++;
+    g_assert_cmpint(team, >, 0);
+    in_child(begin_in_child, NULL);
+}
