@@ -30,7 +30,8 @@ void kops_log_end(const kops_call *call, kops_status status);
 static inline kops_status kops_call_begin(kops_call *call, const kops_context *ctx,
                                           const char *name) {
     if (!ctx) ctx = kops_default_context();
-    if (KOPS_UNLIKELY(ctx->fault)) return KOPS_FAIL(name, ctx->fault, "%s", ctx->fault_text);
+    const kops_status fault = ctx->fault;
+    if (KOPS_UNLIKELY(fault)) return KOPS_FAIL(name, fault, "%s", ctx->fault_text);
     *call = (kops_call){.name = name, .ctx = ctx};
     kops_fp_enter(&call->caller_fp);
     if (KOPS_UNLIKELY(ctx->verbose)) kops_log_begin(call);

@@ -44,8 +44,10 @@ TEST("/tensor/axes/a-bad-set-is-refused-by-every-call-that-takes-one") {
         {(kops_axes)-1, KOPS_ERR_ARGUMENT, "-1"},
         {KOPS_AXIS(0) | (kops_axes)1 << 40, KOPS_ERR_ARGUMENT, "KOPS_AXIS"},
         {KOPS_AXIS(2), KOPS_ERR_SHAPE, "axis 2"},
+        // NOLINTBEGIN(misc-redundant-expression): each member carries the mark of a set.
         {KOPS_AXIS(0) | KOPS_AXIS(-3), KOPS_ERR_SHAPE, "axis -3"},
         {KOPS_AXIS(1) | KOPS_AXIS(-1), KOPS_ERR_SHAPE, "twice"},
+        // NOLINTEND(misc-redundant-expression)
     };
     const kops_tensor x = random_array(KOPS_F32, SHAPE(3, 3), DENSE, SMALL);
     const kops_tensor sums = array(KOPS_F32, SHAPE(3), DENSE);
