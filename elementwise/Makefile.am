@@ -1,7 +1,7 @@
 libkops_a_SOURCES += \
 	elementwise/elementwise.h elementwise/elementwise.c \
 	elementwise/expr.h elementwise/expr.c elementwise/parse.c \
-	elementwise/cpu/elementwise_cpu.c \
+	elementwise/cpu/elementwise_cpu.c elementwise/cpu/short_calls.h \
 	elementwise/cpu/evaluate.h elementwise/cpu/evaluate.c \
 	elementwise/cpu/kernels.h
 

@@ -15,9 +15,7 @@ typedef enum kops_binary_op {
 /* out has elements. Each input broadcasts to it, and is either apart from it or the same view. */
 typedef struct kops_elementwise {
     const kops_tensor *out, *in[2];
-    int count;        /* of inputs: 1 for a copy */
-    int64_t elements; /* of out */
-    bool dense;       /* out is row-major with no gaps, and each input is like it or a scalar */
+    int count; /* of inputs: 1 for a copy */
     kops_binary_op op;
     kops_dtype work;
     kops_value alpha;

@@ -9,8 +9,7 @@
 enum {
     KOPS_EXPR_CHARACTERS = 4096,
     KOPS_EXPR_NESTING = 64,
-    /* Each level can hold back a sum's and a product's left side, and the innermost has one more.
-     */
+    /* Each level can hold back a sum's and a product's left side. The innermost has one more. */
     KOPS_EXPR_DEPTH = 2 * (KOPS_EXPR_NESTING + 1) + 2
 };
 

@@ -22,7 +22,7 @@ libkops_a_SOURCES += \
 	lib/simd/portable.h lib/simd/x86.h lib/simd/avx2.h lib/simd/avx512.h \
 	lib/tensor/check.h lib/tensor/check.c \
 	lib/tensor/dtype.h lib/tensor/dtype.c \
-	lib/tensor/plan.h lib/tensor/plan.c \
+	lib/tensor/plan.h lib/tensor/plan.c lib/tensor/short_way.h \
 	lib/tensor/view.h lib/tensor/view.c lib/tensor/alloc.c \
 	lib/tile/kernels.h lib/tile/transfer.c \
 	lib/tile/map.h lib/tile/map.c lib/tile/copy.c \

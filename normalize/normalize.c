@@ -120,9 +120,13 @@ static kops_status normalize(kops_call *call, kops_normalization *task, kops_axe
     KOPS_TRY(check_given(call, "mean", options->mean, task->in, &typing));
     KOPS_TRY(check_given(call, "stddev", options->stddev, task->in, &typing));
     KOPS_TRY(check_given(call, "multiplier", options->multiplier, task->in, &typing));
-    if (!any) return KOPS_OK;
+    /* With no samples there is no rank to hold axes against, but they must still be a set. */
+    if (!any) return axes >> 32 == 1 ? KOPS_OK : kops_check_axes(call, axes, 0, &task->axes);
 
     task->work = kops_compute_type(typing);
+    /* Kernels join epsilon's root to a stddev for each element, so their type has to hold it. */
+    if (options->stddev.count && options->epsilon > 0 && !isnormal((float)sqrt(options->epsilon)))
+        task->work = KOPS_F64;
     task->mean = options->mean;
     task->is_multiplier = options->multiplier.count > 0;
     task->spread = task->is_multiplier ? options->multiplier : options->stddev;

@@ -27,9 +27,10 @@ typedef struct kops_statistic {
     double count;
 } kops_statistic;
 
-/* z = ((x - pivot) * scale - offset) * factor. A scale of 0 stands for z = 0, whatever x is. */
+/* z = ((x - pivot) * scale - offset) * factor * boost. Scale and boost are powers of two, and are 1
+ * unless the data or the root is extreme. A scale of 0 stands for z = 0, whatever x is. */
 typedef struct kops_coefficients {
-    double pivot, scale, offset, factor;
+    double pivot, scale, offset, factor, boost;
 } kops_coefficients;
 
 /* Powers of two that keep a compute type in range. */
@@ -39,14 +40,21 @@ typedef struct kops_range {
     double tiny_square; /* a mean square below this has lost bits to underflow */
     double coarse;      /* around a pivot this large, no deviation but 0 has so small a square */
     double grow;        /* makes the square of any subnormal normal */
-    double extreme;     /* a mean or root beyond this, or a root below its inverse, needs care */
-    double nudge;       /* lifts any subnormal into the normal range */
+    double extreme; /* a mean or factor beyond this, or a factor below its inverse, needs care */
+    double nudge;   /* lifts any subnormal into the normal range */
+    int top;        /* 2 to this power, and to its negative, are well inside the normal range */
 } kops_range;
 
 KOPS_INLINE kops_range kops_range_of(kops_dtype work) {
     if (work == KOPS_F32)
-        return (kops_range){FLT_MAX, 0x1p-70, 0x1p-110, 0x1p-20, 0x1p100, 0x1p90, 0x1p30};
-    return (kops_range){DBL_MAX, 0x1p-560, 0x1p-1000, 0x1p-420, 0x1p600, 0x1p950, 0x1p60};
+        return (kops_range){FLT_MAX, 0x1p-70, 0x1p-110, 0x1p-20, 0x1p100, 0x1p60, 0x1p30, 124};
+    return (kops_range){DBL_MAX, 0x1p-560, 0x1p-1000, 0x1p-420, 0x1p600, 0x1p500, 0x1p60, 1020};
+}
+
+/* Whether a product of two such numbers is sure to be normal. */
+KOPS_INLINE bool kops_is_moderate(kops_dtype work, double x) {
+    const double extreme = kops_range_of(work).extreme;
+    return fabs(x) < extreme && fabs(x) > 1 / extreme;
 }
 
 /* NaN stays NaN. */
@@ -87,67 +95,67 @@ KOPS_INLINE bool kops_settle(kops_dtype work, bool mean_given, kops_statistic *s
     return !(m.squares > 3 * s->squares) || !kops_recenter(work, s, m);
 }
 
-/* The scale for the map. Measuring needs more, as it squares. */
-KOPS_INLINE double kops_map_scale(kops_dtype work, double measured_scale, double root) {
+/* An exponent from logb, which is not finite for 0, infinity and NaN. */
+KOPS_INLINE int kops_exponent(double logarithm) {
+    return (int)fmin(fmax(logarithm, -4096), 4096);
+}
+
+/* Multiplies by fraction * 2^power, in two like steps. Each intermediate then lies between the
+ * deviation and the result, and leaves the range no sooner than they do. */
+KOPS_INLINE kops_coefficients kops_in_two_steps(kops_dtype work, const kops_statistic *s,
+                                                double fraction, int power) {
     const kops_range range = kops_range_of(work);
-    if (measured_scale < 1 || root > range.extreme) return 1 / range.nudge;
-    return measured_scale > 1 || root < 1 / range.extreme ? range.nudge : 1;
+    double scale = 1;
+    if (s->scale != 1) scale = s->scale > 1 ? range.nudge : 1 / range.nudge;
+    const int both =
+        (int)kops_clamp(power - ilogb(scale), -2 * (int64_t)range.top, 2 * (int64_t)range.top);
+    return (kops_coefficients){s->pivot, scale, s->offset * (scale / s->scale),
+                               ldexp(fraction, both / 2), ldexp(1, both - both / 2)};
 }
 
-/* sqrt(x^2 + epsilon) * scale, where x * scale is given. */
-KOPS_INLINE double kops_scaled_root(double scaled_x, double epsilon, double scale) {
-    if (epsilon == 0) return fabs(scaled_x);
-    const double square = scaled_x * scaled_x + epsilon;
-    if (scale == 1 && square > 0x1p-1000 && square < 0x1p1000) return sqrt(square);
-    return hypot(scaled_x, sqrt(epsilon) * scale);
-}
-
-KOPS_INLINE kops_coefficients kops_with_factor(kops_dtype work, const kops_statistic *s,
-                                               double scale, double factor) {
-    const double offset = scale == s->scale ? s->offset : s->offset * (scale / s->scale);
-    /* Only a deviation of 0 meets a factor past the limit and still has a finite result. */
-    return (kops_coefficients){s->pivot, scale, offset,
-                               isinf(factor) ? factor
-                                             : kops_limit(factor, kops_range_of(work).largest)};
-}
-
-KOPS_INLINE kops_coefficients kops_with_root(kops_dtype work, const kops_statistic *s, double scale,
-                                             double scaled_root) {
-    if (scaled_root == 0) return (kops_coefficients){0, 0, 0, 0};
-    return kops_with_factor(work, s, scale, kops_limit(1 / scaled_root, DBL_MAX));
+/* Divides by sqrt(stddev^2 + epsilon), where `scaled` is stddev times `unit`, a power of two. */
+KOPS_INLINE kops_coefficients kops_from_stddev(const kops_normalization *task,
+                                               const kops_statistic *s, double scaled,
+                                               double unit) {
+    const double plain = 1 / sqrt(scaled * scaled + task->epsilon);
+    if (s->scale == 1 && kops_is_moderate(task->work, plain))
+        return (kops_coefficients){s->pivot, 1, s->offset, plain, 1};
+    if (scaled == 0 && task->epsilon == 0) return (kops_coefficients){0};
+    const double least = sqrt(task->epsilon);
+    const int power = -kops_exponent(fmax(logb(scaled) - logb(unit), logb(least)));
+    return kops_in_two_steps(
+        task->work, s, 1 / hypot(ldexp(scaled, power - ilogb(unit)), ldexp(least, power)), power);
 }
 
 KOPS_INLINE kops_coefficients kops_from_measured(const kops_normalization *task,
                                                  const kops_statistic *s) {
     const double freedom = s->count - task->ddof;
-    if (!(freedom > 0)) return (kops_coefficients){0, 0, 0, 0};
+    if (!(freedom > 0)) return (kops_coefficients){0};
     const double variance = (s->squares < 0 ? 0 : s->squares) / freedom;
-    if (s->scale == 1 && task->epsilon < 0x1p100)
-        return kops_with_root(task->work, s, 1, sqrt(variance + task->epsilon));
-    const double scale = kops_map_scale(task->work, s->scale, sqrt(task->epsilon));
-    return kops_with_root(
-        task->work, s, scale,
-        kops_scaled_root(sqrt(variance) * (scale / s->scale), task->epsilon, scale));
+    return kops_from_stddev(task, s, sqrt(variance), s->scale);
 }
 
 /* From a stddev or a multiplier. */
 KOPS_INLINE kops_coefficients kops_from_given(const kops_normalization *task,
                                               const kops_statistic *s, double spread) {
-    if (task->is_multiplier) {
-        const double scale = kops_map_scale(task->work, s->scale, 1 / fabs(spread));
-        return kops_with_factor(task->work, s, scale,
-                                isinf(spread) ? spread : kops_limit(spread / scale, DBL_MAX));
-    }
-    const double scale =
-        kops_map_scale(task->work, s->scale, kops_scaled_root(spread, task->epsilon, 1));
-    return kops_with_root(task->work, s, scale,
-                          kops_scaled_root(spread * scale, task->epsilon, scale));
+    if (!task->is_multiplier) return kops_from_stddev(task, s, spread, 1);
+    if (s->scale == 1 && kops_is_moderate(task->work, spread))
+        return (kops_coefficients){s->pivot, 1, s->offset, spread, 1};
+    const int power = kops_exponent(logb(spread));
+    return kops_in_two_steps(task->work, s, ldexp(spread, -power), power);
 }
 
 /* For a spread that the kernel applies by the element. */
 KOPS_INLINE kops_coefficients kops_without_spread(kops_dtype work, const kops_statistic *s) {
-    const double scale = kops_map_scale(work, s->scale, 1);
-    return kops_with_factor(work, s, scale, 1 / scale);
+    return kops_in_two_steps(work, s, 1, 0);
+}
+
+/* Whether (x - pivot) * gain + bias, with the call's scale and shift folded in, is as good. */
+KOPS_INLINE bool kops_can_fold(const kops_normalization *task, kops_coefficients c) {
+    const double extreme = kops_range_of(task->work).extreme;
+    return c.scale == 1 && c.boost == 1 && fabs(c.pivot) < extreme &&
+           fabs(c.offset * c.factor) < extreme && kops_is_moderate(task->work, c.factor) &&
+           kops_is_moderate(task->work, task->scale);
 }
 
 #endif

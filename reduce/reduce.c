@@ -1,7 +1,7 @@
-/* The public reductions. All are sums of a formula: kops_reduce's is "x", and kops_dot's "a * b".
- */
+/* The public reductions. Each sums a formula: kops_reduce's is "x", and kops_dot's "a * b". */
 #include "reduce/reduce.h"
 
+#include "reduce/cpu/short_calls.h"
 #include "tile/map.h"
 
 #include <math.h>
@@ -13,14 +13,14 @@ typedef struct checker {
     bool overlap;
 } checker;
 
-KOPS_INLINE kops_status start(const kops_call *call, checker *c, kops_reduction op,
-                              const kops_expr *expr, const kops_tensor *out) {
+static kops_status start(const kops_call *call, checker *c, kops_reduction op,
+                         const kops_expr *expr, const kops_tensor *out) {
     if (op != KOPS_SUM && op != KOPS_MEAN)
         return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "op is %d, which is no kops_reduction",
                          (int)op);
     KOPS_TRY(kops_check_output(call, "out", out, &c->out));
     c->sum.expr = expr, c->sum.out = out;
-    c->sum.ndim = 0, c->sum.dense = true, c->sum.mean = op == KOPS_MEAN;
+    c->sum.ndim = 0, c->sum.mean = op == KOPS_MEAN;
     c->typing = kops_typing_for(out->dtype, c->sum.mean || expr->floating);
     c->overlap = false;
     return KOPS_OK;
@@ -38,7 +38,6 @@ static kops_status join_shape(const kops_call *call, kops_sum *sum, const char *
             return KOPS_FAIL(call->name, KOPS_ERR_SHAPE,
                              "%s has shape %s, which does not broadcast with the earlier %s", name,
                              KOPS_SHAPE_OF(x), kops_format_shape(sum->ndim, sum->shape).text);
-        sum->dense &= old == own;
         shape[ndim - back] = old == 1 ? own : old;
     }
     sum->ndim = ndim;
@@ -46,12 +45,11 @@ static kops_status join_shape(const kops_call *call, kops_sum *sum, const char *
     return KOPS_OK;
 }
 
-KOPS_INLINE kops_status admit(const kops_call *call, checker *c, int index, const char *name,
-                              const kops_tensor *x) {
+static kops_status admit(const kops_call *call, checker *c, int index, const char *name,
+                         const kops_tensor *x) {
     kops_footprint print;
     KOPS_TRY(kops_check_input(call, name, x, &print));
     c->sum.inputs[index] = x;
-    c->sum.dense &= print.dense;
     c->overlap |= kops_may_overlap(&c->out, &print);
     kops_typing_add(&c->typing, x);
     if (index) return join_shape(call, &c->sum, name, x);
@@ -73,7 +71,7 @@ static kops_status refuse_output(const kops_call *call, const kops_sum *sum) {
 }
 
 /* Checks out's shape, and counts the terms of each of its elements. */
-KOPS_INLINE kops_status match_output(const kops_call *call, kops_sum *sum) {
+static kops_status match_output(const kops_call *call, kops_sum *sum) {
     const kops_tensor *out = sum->out;
     const bool keeps_ones = out->ndim == sum->ndim;
     int own = 0;
@@ -103,7 +101,7 @@ static kops_status run_apart(kops_call *call, kops_sum *sum) {
     return status ? status : kops_copy_host(call, out, &result);
 }
 
-KOPS_INLINE kops_status run(kops_call *call, checker *c, kops_axes axes) {
+static kops_status run(kops_call *call, checker *c, kops_axes axes) {
     kops_sum *sum = &c->sum;
     sum->outputs = c->out.elements;
     sum->work = kops_compute_type(c->typing);
@@ -132,16 +130,16 @@ void kops_plan_sum(kops_plan *plan, const kops_sum *sum) {
     kops_plan_finish(plan);
 }
 
-static kops_status reduce(kops_call *call, kops_reduction op, const kops_tensor *out,
-                          const kops_tensor *x, kops_axes axes) {
+KOPS_APART kops_status reduce(kops_call *call, kops_reduction op, const kops_tensor *out,
+                              const kops_tensor *x, kops_axes axes) {
     checker c;
     KOPS_TRY(start(call, &c, op, &kops_expr_identity, out));
     KOPS_TRY(admit(call, &c, 0, "x", x));
     return run(call, &c, axes);
 }
 
-static kops_status dot(kops_call *call, const kops_tensor *out, const kops_tensor *a,
-                       const kops_tensor *b, kops_axes axes) {
+KOPS_APART kops_status dot(kops_call *call, const kops_tensor *out, const kops_tensor *a,
+                           const kops_tensor *b, kops_axes axes) {
     checker c;
     KOPS_TRY(start(call, &c, KOPS_SUM, &kops_expr_product, out));
     KOPS_TRY(admit(call, &c, 0, "a", a));
@@ -171,14 +169,16 @@ kops_status kops_reduce(kops_context *ctx, kops_reduction op, const kops_tensor 
                         const kops_tensor *x, kops_axes axes) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, reduce(&call, op, out, x, axes));
+    const bool done = kops_sum_short(&call, op, out, x, x, false, axes);
+    return kops_call_end(&call, done ? KOPS_OK : reduce(&call, op, out, x, axes));
 }
 
 kops_status kops_dot(kops_context *ctx, const kops_tensor *out, const kops_tensor *a,
                      const kops_tensor *b, kops_axes axes) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, dot(&call, out, a, b, axes));
+    const bool done = kops_sum_short(&call, KOPS_SUM, out, a, b, true, axes);
+    return kops_call_end(&call, done ? KOPS_OK : dot(&call, out, a, b, axes));
 }
 
 kops_status kops_expr_reduce(kops_context *ctx, kops_reduction op, const kops_expr *expr,

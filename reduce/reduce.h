@@ -13,7 +13,6 @@ typedef struct kops_sum {
     int64_t shape[KOPS_MAX_DIMS]; /* what the inputs broadcast to */
     unsigned axes;                /* a bit for each reduced axis of that */
     int64_t outputs, depth;       /* out's elements, and the terms of each */
-    bool dense;                   /* every input is row-major with that shape, and has no gaps */
     bool mean;
     kops_dtype work;
 } kops_sum;

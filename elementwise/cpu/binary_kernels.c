@@ -24,15 +24,24 @@ KOPS_INLINE source open_row(kops_dtype stored, kops_panel panel, bool is_splat, 
                     is_splat ? vec_splat(kops_lane_type(stored), data) : vec_zero()};
 }
 
-KOPS_INLINE vec fetch(kops_dtype stored, const source *x, int64_t i, int64_t n) {
-    return x->is_splat ? x->splat : vec_load_as(kops_lane_type(stored), stored, x->data, i, n);
+/* bf16 is fetched twice, for its even and its odd elements. */
+KOPS_INLINE vec fetch(kops_dtype stored, const source *x, int64_t i, int64_t n, bool odd) {
+    if (x->is_splat) return x->splat;
+    const vec v = vec_load(stored, x->data, i, n);
+    return stored == KOPS_BF16 ? vec_split_bf16(v, odd)
+                               : vec_convert(kops_lane_type(stored), stored, v);
 }
 
 KOPS_INLINE void step(kops_binary_op op, kops_dtype stored, char *out, const source *a,
                       const source *b, vec alpha, int64_t i, int64_t n, bool stream) {
     const kops_dtype type = kops_lane_type(stored);
-    const vec result = apply(op, type, fetch(stored, a, i, n), fetch(stored, b, i, n), alpha);
-    vec_put(stored, out, i, n, vec_convert(stored, type, result), stream);
+    vec v = apply(op, type, fetch(stored, a, i, n, false), fetch(stored, b, i, n, false), alpha);
+    if (stored == KOPS_BF16)
+        v = vec_join_bf16(
+            v, apply(op, type, fetch(stored, a, i, n, true), fetch(stored, b, i, n, true), alpha));
+    else
+        v = vec_convert(stored, type, v);
+    vec_put(stored, out, i, n, v, stream);
 }
 
 KOPS_INLINE void run_rows(kops_binary_op op, kops_dtype stored, bool splat_a, bool splat_b,
@@ -40,7 +49,7 @@ KOPS_INLINE void run_rows(kops_binary_op op, kops_dtype stored, bool splat_a, bo
     const kops_dtype type = kops_lane_type(stored);
     const vec alpha = kops_is_floating(type) ? vec_splat(type, &args->parameter)
                                              : vec_bits(type, (uint64_t)args->parameter.i64);
-    const int64_t cols = args->cols, lanes = vec_lanes(type);
+    const int64_t cols = args->cols, lanes = vec_lanes(stored == KOPS_BF16 ? stored : type);
     for (int64_t row = 0; row < args->rows; row++) {
         char *out = kops_panel_row(args->out, row);
         const source a = open_row(stored, args->in[0], splat_a, row);

@@ -5,7 +5,8 @@
 #include "elementwise/expr.h"
 #include "tile/tiling.h"
 
-/* A tile of a formula's values, with a last multiplication left to the consumer, which can fuse it.
+/* A tile of a formula's values, with a last multiplication left to the consumer, which spares it a
+ * buffer.
  * `a` is never a splat, and b.data is NULL if there is no such multiplication. */
 typedef struct kops_terms {
     kops_panel a, b;
@@ -32,8 +33,7 @@ int64_t kops_evaluator_buffered_size(const kops_expr *expr, const kops_tiling *t
 /* A flat tile's panels are one row. They last until the next call. */
 kops_terms kops_evaluate(kops_evaluator *e, const kops_cursor *at);
 
-/* The formula's values, each rounded as written, times a factor. This uses buffers for any formula.
- */
+/* The formula's values, each rounded as written, times a factor. This always uses buffers. */
 kops_terms kops_evaluate_times(kops_evaluator *e, const kops_cursor *at, const kops_number *factor);
 
 #endif

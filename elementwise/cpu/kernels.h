@@ -13,9 +13,4 @@ struct kops_binary_kernels {
 
 KOPS_DISPATCH(kops_binary_kernels)
 
-/* The lanes in which a kernel works on arrays of a dtype. */
-KOPS_INLINE kops_dtype kops_lane_type(kops_dtype stored) {
-    return kops_is_half(stored) ? KOPS_F32 : stored;
-}
-
 #endif

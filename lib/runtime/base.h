@@ -20,6 +20,9 @@
 #define KOPS_INLINE static inline
 #endif
 
+/* For the general way of a call, whose large stack frame the short way should not pay for. */
+#define KOPS_APART static __attribute__((noinline))
+
 /* Unrolls a loop of constant length, which keeps its array of vectors in registers at -O2. */
 #ifdef __clang__
 #define KOPS_UNROLL _Pragma("unroll")

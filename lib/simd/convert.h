@@ -80,11 +80,21 @@ KOPS_INLINE vec vec_toward_half(kops_dtype from, vec v) {
     return vec_cast(KOPS_F32, KOPS_F64, vec_round_to_odd(KOPS_I64, v, 40));
 }
 
-/* Rounds to even in the high half of each lane. A NaN must not carry into the sign. */
+/* Rounds to even in the high half of each lane. A NaN stays one, whatever it carries into. */
 KOPS_INLINE vec vec_round_to_bf16(vec v) {
     const vec_u32 bits = (vec_u32)v;
-    return vec_select(vec_equal(KOPS_F32, v, v), (vec)(bits + 0x7fff + (bits >> 16 & 1)),
-                      (vec)(bits | 0x400000));
+    const vec nan = vec_unless(vec_equal(KOPS_F32, v, v), vec_bits(KOPS_I32, 0x7fc00000));
+    return vec_or((vec)(bits + 0x7fff + (bits >> 16 & 1)), nan);
+}
+
+/* A whole vector of bf16 is two of f32, its even and its odd elements, with no shuffle. */
+KOPS_INLINE vec vec_split_bf16(vec pairs, bool odd) {
+    return (vec)(odd ? (vec_u32)pairs & 0xffff0000 : (vec_u32)pairs << 16);
+}
+
+KOPS_INLINE vec vec_join_bf16(vec even, vec odd) {
+    return vec_or((vec)((vec_u32)vec_round_to_bf16(even) >> 16),
+                  vec_split_bf16(vec_round_to_bf16(odd), true));
 }
 
 KOPS_INLINE vec vec_convert(kops_dtype to, kops_dtype from, vec v) {

@@ -67,8 +67,7 @@ KOPS_INLINE vec vec_splat(kops_dtype type, const void *p) {
     }
 }
 
-/* ---- Memory. n is at most a vector's lanes, and nothing past n elements is touched. -----------
- */
+/* ---- Memory. n is at most a vector's lanes, and nothing past n elements is touched. ---------- */
 
 /* Elements i to i + n - 1 of an array. The other lanes are 0. */
 KOPS_INLINE vec vec_load(kops_dtype type, const void *array, int64_t i, int64_t n) {
@@ -87,8 +86,7 @@ KOPS_INLINE void vec_put(kops_dtype type, void *array, int64_t i, int64_t n, vec
         vec_store(type, array, i, n, v);
 }
 
-/* ---- Arithmetic. Integer lanes wrap. ----------------------------------------------------------
- */
+/* ---- Arithmetic. Integer lanes wrap. --------------------------------------------------------- */
 
 #define VEC_ARITHMETIC(name, operator)                                      \
     KOPS_INLINE vec name(kops_dtype type, vec a, vec b) {                   \
@@ -186,16 +184,21 @@ KOPS_INLINE vec_run vec_plan_run(kops_dtype type, const void *out, int64_t n, in
 
 /* Calls step(..., i, count, stream) over the n elements of `out`. In the inner loops count and
  * stream are constants; the head and the tail share one more copy of the step. */
-#define VEC_FOR_EACH(type, out, n, lanes, may_stream, step, ...)                                 \
-    do {                                                                                         \
-        const vec_run run_ = vec_plan_run(type, out, n, lanes, may_stream);                      \
-        for (int64_t i_ = 0, stop_ = run_.head;; i_ = stop_, stop_ = (n)) {                      \
-            if (run_.stream)                                                                     \
-                for (; i_ + (lanes) <= stop_; i_ += (lanes)) step(__VA_ARGS__, i_, lanes, true); \
-            for (; i_ + (lanes) <= stop_; i_ += (lanes)) step(__VA_ARGS__, i_, lanes, false);    \
-            if (i_ < stop_) step(__VA_ARGS__, i_, stop_ - i_, false);                            \
-            if (stop_ == (n)) break;                                                             \
-        }                                                                                        \
+#define VEC_FOR_EACH(type, out, n, lanes, may_stream, step, ...)                              \
+    do {                                                                                      \
+        const vec_run run_ = vec_plan_run(type, out, n, lanes, may_stream);                   \
+        for (int64_t i_ = 0, stop_ = run_.head ? run_.head : (n);; i_ = stop_, stop_ = (n)) { \
+            const int64_t last_ = stop_ - (lanes);                                            \
+            if (run_.stream)                                                                  \
+                for (; i_ <= last_; i_ += (lanes)) step(__VA_ARGS__, i_, lanes, true);        \
+            for (; i_ <= last_ - (lanes); i_ += 2 * (lanes)) {                                \
+                step(__VA_ARGS__, i_, lanes, false);                                          \
+                step(__VA_ARGS__, i_ + (lanes), lanes, false);                                \
+            }                                                                                 \
+            if (i_ <= last_) step(__VA_ARGS__, i_, lanes, false), i_ += (lanes);              \
+            if (i_ < stop_) step(__VA_ARGS__, i_, stop_ - i_, false);                         \
+            if (stop_ == (n)) break;                                                          \
+        }                                                                                     \
     } while (0)
 
 #endif

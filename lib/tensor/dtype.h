@@ -28,6 +28,11 @@ KOPS_INLINE bool kops_is_half(kops_dtype dtype) {
     return dtype == KOPS_F16 || dtype == KOPS_BF16;
 }
 
+/* The lanes in which a kernel works on arrays of a dtype. */
+KOPS_INLINE kops_dtype kops_lane_type(kops_dtype stored) {
+    return kops_is_half(stored) ? KOPS_F32 : stored;
+}
+
 /* Bytes in one element of a valid dtype. */
 KOPS_INLINE int64_t kops_size(kops_dtype dtype) {
     static const int8_t sizes[KOPS_DTYPE_END] = {1, 1, 1, 1, 2, 2, 4, 8, 2, 2, 4, 8};

@@ -13,8 +13,7 @@ typedef struct kops_map {
     kops_dtype splat; /* 0 if it takes no splats */
 } kops_map;
 
-/* out has elements, and each input broadcasts to it and is either apart from it or the same view.
- */
+/* out has elements. Each input broadcasts to it, and is either apart from it or the same view. */
 kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tensor *out,
                           const kops_tensor *const *inputs, int count);
 

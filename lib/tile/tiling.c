@@ -24,7 +24,7 @@ void kops_cursor_seek(kops_cursor *at, const kops_tiling *tiling, unsigned mask,
         if (!(mask >> axis & 1)) continue;
         at->index[axis] = 0;
         if (tile == 0) continue;
-        const int64_t count = tiles_along(tiling, axis);
+        const int64_t count = kops_max(tiles_along(tiling, axis), 1);
         at->index[axis] = tile % count * kops_tile_step(tiling, axis);
         tile /= count;
     }
@@ -75,11 +75,15 @@ kops_panel kops_port_read(kops_port *port, const kops_cursor *at) {
     return (kops_panel){port->buffer, one_row ? 0 : cols * kops_size(dtype), splat};
 }
 
+kops_panel kops_direct_panel(const kops_port *port, const kops_cursor *at) {
+    const kops_block place = locate(port, at);
+    return (kops_panel){.data = place.data, .pitch = place.row_stride};
+}
+
 kops_panel kops_port_target(const kops_port *port, const kops_cursor *at) {
     if (!kops_is_direct(port->tiling, port->operand, port->dtype))
         return (kops_panel){.data = port->buffer, .pitch = at->cols * kops_size(port->dtype)};
-    const kops_block place = locate(port, at);
-    return (kops_panel){.data = place.data, .pitch = place.row_stride};
+    return kops_direct_panel(port, at);
 }
 
 void kops_port_commit(const kops_port *port, const kops_cursor *at, kops_panel target) {

@@ -84,6 +84,9 @@ static inline bool kops_is_splat(const kops_tiling *tiling, const kops_operand *
 
 kops_panel kops_port_read(kops_port *port, const kops_cursor *at);
 
+/* The tile where it lies, for an operand that is direct in its own dtype. */
+kops_panel kops_direct_panel(const kops_port *port, const kops_cursor *at);
+
 /* Where a kernel should write this tile. kops_port_commit then delivers it. */
 kops_panel kops_port_target(const kops_port *port, const kops_cursor *at);
 void kops_port_commit(const kops_port *port, const kops_cursor *at, kops_panel target);

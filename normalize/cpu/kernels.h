@@ -13,10 +13,12 @@ typedef struct kops_normalize_args {
     bool by_rows;
     /* A coefficient for each row, or for each column. Columns repeat after `period`, which is a
      * vector or more, and the arrays run on for a vector past it. */
-    char *pivot, *scale, *offset, *factor;
+    char *pivot, *scale, *offset, *factor, *boost;
     int64_t period;
-    bool
-        careful; /* otherwise every scale is 1, nothing overflows, and there is no mean or spread */
+    bool bytes; /* `in` is u8, and the compute type f32 */
+    /* Without care every scale is 1, nothing overflows, there is no mean or spread, and the output
+     * is (x - pivot) * factor + offset. */
+    bool careful;
     bool stream;
     kops_totals sums, squares;
 } kops_normalize_args;

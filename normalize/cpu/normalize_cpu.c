@@ -45,8 +45,7 @@ typedef struct batch_job {
     pool *settling;
 } batch_job;
 
-/* ---- Walking a range of elements ---------------------------------------------------------------
- */
+/* ---- Walking a range of elements ------------------------------------------------------------- */
 
 typedef struct walker {
     const batch_job *job;
@@ -114,8 +113,7 @@ static void read_table(walker *w, int64_t *first, int64_t *stride) {
         w->sample.statistics[i] = w->pool->table[*first + i * *stride];
 }
 
-/* ---- Measuring pools ----------------------------------------------------------------------------
- */
+/* ---- Measuring pools ------------------------------------------------------------------------- */
 
 static void add_to_share(share *to, kops_deviations m) {
     to->count += m.count;
@@ -200,8 +198,7 @@ static void measure_wave(batch_job *job) {
     }
 }
 
-/* ---- Mapping ----------------------------------------------------------------------------------
- */
+/* ---- Mapping --------------------------------------------------------------------------------- */
 
 static void map_segment(walker *w, int64_t begin, int64_t end) {
     int64_t first, stride;
@@ -236,8 +233,7 @@ static void run_waves(batch_job *job) {
     }
 }
 
-/* ---- Set-up -----------------------------------------------------------------------------------
- */
+/* ---- Set-up ---------------------------------------------------------------------------------- */
 
 static kops_status add_pool(batch_job *job, int64_t begin, int64_t end, const kops_tensor *sample) {
     pool *p = &job->pools[job->pool_count++];

@@ -1,15 +1,16 @@
 /* Measures and maps the tiles of a normalization. Compiled once for each code path. */
 #include "normalize/cpu/kernels.h"
 #include "reduce/cpu/total.h"
+#include "simd/convert.h"
 
-/* The constants that select a version of a kernel. */
+/* What selects a version of a kernel. All are constants, but for `bytes` in a careful one. */
 typedef struct mode {
     kops_dtype work;
-    bool by_rows, careful;
+    bool by_rows, careful, bytes;
 } mode;
 
 typedef struct coefficients {
-    vec pivot, scale, offset, factor;
+    vec pivot, scale, offset, factor, boost;
 } coefficients;
 
 /* A row's coefficient in every lane, or those of the columns from `index` on. */
@@ -21,18 +22,24 @@ KOPS_INLINE vec load_coefficient(mode m, const char *array, int64_t index) {
 KOPS_INLINE coefficients load_coefficients(mode m, const kops_normalize_args *t, int64_t index) {
     return (coefficients){
         load_coefficient(m, t->pivot, index), load_coefficient(m, t->scale, index),
-        load_coefficient(m, t->offset, index), load_coefficient(m, t->factor, index)};
+        load_coefficient(m, t->offset, index), load_coefficient(m, t->factor, index),
+        load_coefficient(m, t->boost, index)};
 }
 
 KOPS_INLINE vec load(mode m, kops_panel panel, int64_t row, int64_t col, int64_t n) {
     return vec_load(m.work, kops_panel_row(panel, row), col, n);
 }
 
+KOPS_INLINE vec load_x(mode m, const kops_normalize_args *t, int64_t row, int64_t col, int64_t n) {
+    return m.bytes ? vec_load_as(m.work, KOPS_U8, kops_panel_row(t->in, row), col, n)
+                   : load(m, t->in, row, col, n);
+}
+
 /* (x - pivot) * scale. Where the difference overflows this is half of it, and `weight` is 2. */
 KOPS_INLINE vec careful_deviation(mode m, const kops_normalize_args *t, const coefficients *c,
                                   int64_t row, int64_t col, int64_t n, vec *weight) {
     const kops_dtype w = m.work;
-    const vec x = load(m, t->in, row, col, n), half = vec_real(w, 0.5);
+    const vec x = load_x(m, t, row, col, n), half = vec_real(w, 0.5);
     const vec pivot = t->mean.data ? load(m, t->mean, row, col, n) : c->pivot;
     const vec whole = vec_sub(w, x, pivot),
               fits = vec_less(w, vec_abs(w, whole), vec_real(w, INFINITY));
@@ -42,8 +49,7 @@ KOPS_INLINE vec careful_deviation(mode m, const kops_normalize_args *t, const co
         c->scale);
 }
 
-/* ---- Measuring --------------------------------------------------------------------------------
- */
+/* ---- Measuring ------------------------------------------------------------------------------- */
 
 enum { TREE = 8 };
 
@@ -58,7 +64,7 @@ KOPS_INLINE vec deviation(mode m, const kops_normalize_args *t, const coefficien
         d = careful_deviation(m, t, c, row, col, n, &weight);
         d = vec_mul(m.work, d, weight);
     } else {
-        d = vec_sub(m.work, load(m, t->in, row, col, n), c->pivot);
+        d = vec_sub(m.work, load_x(m, t, row, col, n), c->pivot);
     }
     /* Lanes past a tail must not count. Columns mask their sums instead, once a tree. */
     return m.by_rows && n < vec_lanes(m.work) ? vec_and(d, vec_first(m.work, n)) : d;
@@ -137,8 +143,7 @@ KOPS_INLINE void measure(mode m, const kops_normalize_args *t) {
     }
 }
 
-/* ---- Mapping ----------------------------------------------------------------------------------
- */
+/* ---- Mapping --------------------------------------------------------------------------------- */
 
 typedef struct mapper {
     vec scale, shift, root_epsilon;
@@ -160,16 +165,18 @@ KOPS_INLINE vec careful_result(mode m, const kops_normalize_args *t, const mappe
                                const coefficients *c, int64_t row, int64_t col, int64_t n) {
     const kops_dtype w = m.work;
     vec weight, flat = vec_equal(w, c->scale, vec_zero());
-    vec z = vec_sub(w, careful_deviation(m, t, c, row, col, n, &weight), c->offset);
+    vec z = careful_deviation(m, t, c, row, col, n, &weight);
+    z = vec_sub(w, z, vec_div(w, c->offset, weight));
     if (t->spread.data && t->task->is_multiplier) {
         z = vec_mul(w, z, load(m, t->spread, row, col, n));
     } else if (t->spread.data) {
         vec root = load(m, t->spread, row, col, n);
         root = t->task->epsilon > 0 ? hypotenuse(w, root, map->root_epsilon) : vec_abs(w, root);
-        flat = vec_equal(w, root, vec_zero());
+        flat = vec_equal(w, root, vec_zero()); /* no scale is 0 where a spread is given */
         z = vec_div(w, z, root);
     }
-    return vec_unless(flat, vec_mul(w, vec_mul(w, z, c->factor), weight));
+    z = vec_mul(w, vec_mul(w, vec_mul(w, z, c->factor), c->boost), weight);
+    return vec_select(flat, map->shift, vec_muladd(w, z, map->scale, map->shift));
 }
 
 KOPS_INLINE void apply_step(mode m, const kops_normalize_args *t, mapper *map, int64_t row,
@@ -177,14 +184,12 @@ KOPS_INLINE void apply_step(mode m, const kops_normalize_args *t, mapper *map, i
     const kops_dtype w = m.work;
     const coefficients c = m.by_rows ? map->of_row : load_coefficients(m, t, map->phase);
     map->phase += n;
-    if (map->phase >= t->period) map->phase -= t->period;
-    const vec z =
-        m.careful
-            ? careful_result(m, t, map, &c, row, col, n)
-            : vec_mul(w, vec_sub(w, vec_sub(w, load(m, t->in, row, col, n), c.pivot), c.offset),
-                      c.factor);
-    vec_put(w, kops_panel_row(t->out, row), col, n, vec_muladd(w, z, map->scale, map->shift),
-            stream);
+    if (__builtin_expect_with_probability(map->phase >= t->period, 1, 0.01))
+        map->phase -= t->period;
+    const vec y = m.careful ? careful_result(m, t, map, &c, row, col, n)
+                            : vec_muladd(w, vec_sub(w, load_x(m, t, row, col, n), c.pivot),
+                                         c.factor, c.offset);
+    vec_put(w, kops_panel_row(t->out, row), col, n, y, stream);
 }
 
 KOPS_INLINE void apply(mode m, const kops_normalize_args *t) {
@@ -200,17 +205,19 @@ KOPS_INLINE void apply(mode m, const kops_normalize_args *t) {
 }
 
 /* A private copy of the arguments stays in registers, since no store can alias it. */
+#define RUN(kernel, type, careful, bytes)                       \
+    (t.by_rows ? kernel((mode){type, true, careful, bytes}, &t) \
+               : kernel((mode){type, false, careful, bytes}, &t))
 #define DEFINE(kernel, type)                                       \
     static void kernel##_##type(const kops_normalize_args *args) { \
         const kops_normalize_args t = *args;                       \
-        if (t.by_rows && t.careful)                                \
-            kernel((mode){KOPS_##type, true, true}, &t);           \
-        else if (t.by_rows)                                        \
-            kernel((mode){KOPS_##type, true, false}, &t);          \
-        else if (t.careful)                                        \
-            kernel((mode){KOPS_##type, false, true}, &t);          \
+        const bool bytes = KOPS_##type == KOPS_F32 && t.bytes;     \
+        if (t.careful)                                             \
+            RUN(kernel, KOPS_##type, true, bytes);                 \
+        else if (bytes)                                            \
+            RUN(kernel, KOPS_##type, false, true);                 \
         else                                                       \
-            kernel((mode){KOPS_##type, false, false}, &t);         \
+            RUN(kernel, KOPS_##type, false, false);                \
     }
 DEFINE(measure, F32)
 DEFINE(measure, F64)

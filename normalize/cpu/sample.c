@@ -4,13 +4,15 @@
 enum {
     /* Columns that still read whole cache lines well when a group is narrowed to fit L2. */
     NARROWEST_GROUP = 64,
+    /* A tile that needs no buffer hides its bookkeeping, and is in L2 for its second pass. */
+    DIRECT_BYTES = 64 << 10,
     COEFFICIENTS = KOPS_SWEEP_WIDTH + KOPS_SWEEP_LANES
 };
 
 typedef struct kops_sample_memory {
     _Alignas(KOPS_CACHE_LINE) char buffers[KOPS_SAMPLE_INDEX][KOPS_TILE_BYTES],
         stage[KOPS_TILE_BYTES];
-    kops_value coefficients[4 * COEFFICIENTS], given[KOPS_SWEEP_WIDTH];
+    kops_value coefficients[5 * COEFFICIENTS], given[KOPS_SWEEP_WIDTH];
     double totals[4 * KOPS_SWEEP_WIDTH];
     kops_statistic statistics[KOPS_SWEEP_WIDTH];
     kops_deviations measured[KOPS_SWEEP_WIDTH];
@@ -26,6 +28,19 @@ static bool varies_within_group(const kops_plan *plan, int operand) {
     return false;
 }
 
+/* Images are common enough for kernels to read their bytes as they are. */
+static kops_dtype input_type(const kops_normalization *task) {
+    return task->in.samples->dtype == KOPS_U8 && task->work == KOPS_F32 ? KOPS_U8 : task->work;
+}
+
+static bool needs_no_buffer(const kops_sweep *sweep, const kops_normalization *task) {
+    const kops_plan *plan = sweep->tiling.plan;
+    return kops_is_direct(&sweep->tiling, &plan->operands[KOPS_SAMPLE_IN], input_type(task)) &&
+           kops_is_direct(&sweep->tiling, &plan->operands[KOPS_SAMPLE_OUT], task->work) &&
+           !varies_within_group(plan, KOPS_SAMPLE_MEAN) &&
+           !varies_within_group(plan, KOPS_SAMPLE_SPREAD);
+}
+
 bool kops_sample_cut(kops_plan *plan, kops_sweep *sweep, const kops_normalization *task,
                      int64_t index) {
     kops_plan_sample(plan, task, index);
@@ -33,10 +48,10 @@ bool kops_sample_cut(kops_plan *plan, kops_sweep *sweep, const kops_normalizatio
     for (int i = 0; i < KOPS_SAMPLE_INDEX; i++)
         if (i <= KOPS_SAMPLE_OUT || varies_within_group(plan, i))
             size = kops_max(size, kops_size(plan->operands[i].dtype));
-    const int64_t room = KOPS_TILE_BYTES / size, depth = kops_plan_extent(plan, plan->reduced);
-    const int64_t local_width = KOPS_LOCAL_ELEMENTS / depth;
+    const int64_t local_width = KOPS_LOCAL_ELEMENTS / kops_plan_extent(plan, plan->reduced);
 
     kops_sweep_orient(sweep, plan);
+    const int64_t room = (needs_no_buffer(sweep, task) ? DIRECT_BYTES : KOPS_TILE_BYTES) / size;
     const bool narrow =
         !sweep->by_rows && local_width >= NARROWEST_GROUP && kops_computes_statistics(task);
     kops_sweep_size(sweep, room, narrow ? local_width : room);
@@ -53,12 +68,13 @@ void kops_sample_init(kops_sample *s, const kops_normalization *task, kops_isa i
 void kops_sample_open(kops_sample *s, int64_t index) {
     kops_sample_cut(&s->plan, &s->sweep, s->task, index);
     for (int i = 0; i < KOPS_SAMPLE_INDEX; i++)
-        s->ports[i] = (kops_port){.tiling = &s->sweep.tiling,
-                                  .operand = &s->plan.operands[i],
-                                  .isa = s->isa,
-                                  .dtype = s->task->work,
-                                  .buffer = s->memory->buffers[i],
-                                  .stage = s->memory->stage};
+        s->ports[i] =
+            (kops_port){.tiling = &s->sweep.tiling,
+                        .operand = &s->plan.operands[i],
+                        .isa = s->isa,
+                        .dtype = i == KOPS_SAMPLE_IN ? input_type(s->task) : s->task->work,
+                        .buffer = s->memory->buffers[i],
+                        .stage = s->memory->stage};
     s->mean_varies = varies_within_group(&s->plan, KOPS_SAMPLE_MEAN);
     s->spread_varies = varies_within_group(&s->plan, KOPS_SAMPLE_SPREAD);
     s->index_origin = s->task->in.samples[index].data;
@@ -74,10 +90,12 @@ void kops_sample_open(kops_sample *s, int64_t index) {
         .task = s->task,
         .by_rows = s->sweep.by_rows,
         .period = period,
+        .bytes = input_type(s->task) == KOPS_U8,
         .pivot = first,
         .scale = first + bytes,
         .offset = first + 2 * bytes,
         .factor = first + 3 * bytes,
+        .boost = first + 4 * bytes,
         .stream = s->stream && kops_is_direct(&s->sweep.tiling, &s->plan.operands[KOPS_SAMPLE_OUT],
                                               s->task->work),
         .sums = kops_totals_at(s->memory->totals, width, 0),
@@ -98,8 +116,9 @@ void kops_sample_numbering(const kops_sample *s, int64_t *first, int64_t *stride
     *stride = index.col_stride;
 }
 
-static double get(kops_dtype work, const void *array, int64_t i) {
-    return work == KOPS_F32 ? (double)((const float *)array)[i] : ((const double *)array)[i];
+static double get(kops_dtype type, const void *array, int64_t i) {
+    if (type == KOPS_U8) return ((const uint8_t *)array)[i];
+    return type == KOPS_F32 ? (double)((const float *)array)[i] : ((const double *)array)[i];
 }
 
 static void put(kops_dtype work, void *array, int64_t i, double x) {
@@ -142,7 +161,7 @@ static void measure_tile(kops_sample *s) {
     const kops_panel in = read_if(s, true, KOPS_SAMPLE_IN),
                      mean = read_if(s, s->mean_varies, KOPS_SAMPLE_MEAN);
     for (int rest = 0; rest <= (shape.rest > 0); rest++) {
-        s->args.in = kops_sweep_panel(&s->sweep, in, work, rest ? shape.rows : 0);
+        s->args.in = kops_sweep_panel(&s->sweep, in, input_type(s->task), rest ? shape.rows : 0);
         s->args.mean = kops_sweep_panel(&s->sweep, mean, work, rest ? shape.rows : 0);
         s->args.rows = rest ? 1 : shape.rows;
         s->args.cols = rest ? shape.rest : shape.cols;
@@ -185,6 +204,25 @@ void kops_sample_measure(kops_sample *s, int64_t begin, int64_t end) {
             (kops_deviations){(double)count, s->args.sums.high[i], s->args.squares.high[i]};
 }
 
+/* A few elements from across one tile usually give a pivot that is near enough to the mean. */
+static void guess_pivots(kops_sample *s) {
+    enum { PICKS = 4 };
+    const kops_sweep *sweep = &s->sweep;
+    const kops_dtype type = input_type(s->task);
+    kops_cursor_seek(&s->at, &sweep->tiling, ~sweep->kept, sweep->steps / 2);
+    kops_panel in = read_if(s, true, KOPS_SAMPLE_IN);
+    if (sweep->tiling.flat) in.pitch = s->at.cols * kops_size(type);
+    const int64_t depth = sweep->by_rows ? kops_run_length(&sweep->tiling, &s->at) : s->at.rows;
+    const int64_t along = sweep->by_rows ? kops_size(type) : in.pitch;
+    const int64_t across = sweep->by_rows ? in.pitch : kops_size(type);
+    for (int64_t i = 0; i < s->size; i++) {
+        double sum = 0;
+        for (int64_t pick = 0; pick < PICKS; pick++)
+            sum += get(type, in.data + i * across + depth * pick / PICKS * along, 0);
+        kops_recenter(s->task->work, &s->statistics[i], (kops_deviations){PICKS, sum, 0});
+    }
+}
+
 void kops_sample_settle(kops_sample *s) {
     const kops_dtype work = s->task->work;
     const bool mean_given = s->task->mean.count;
@@ -193,7 +231,8 @@ void kops_sample_settle(kops_sample *s) {
         kops_sample_measure(s, s->sweep.steps / 2 - 1, s->sweep.steps / 2);
         for (int64_t i = 0; i < s->size; i++)
             kops_recenter(work, &s->statistics[i], s->measured[i]);
-    }
+    } else if (!mean_given)
+        guess_pivots(s);
     bool settled = false;
     for (int round = 0; round < KOPS_MOST_ROUNDS && !settled; round++) {
         kops_sample_measure(s, 0, s->sweep.steps);
@@ -223,10 +262,16 @@ static void set_coefficients(kops_sample *s) {
         const kops_coefficients c = coefficients_of(s, spreads, i);
         put(work, args->pivot, i, c.pivot), put(work, args->scale, i, c.scale);
         put(work, args->offset, i, c.offset), put(work, args->factor, i, c.factor);
-        args->careful |= c.scale != 1 || fabs(c.pivot) > kops_range_of(work).extreme;
+        put(work, args->boost, i, c.boost);
+        args->careful |= !kops_can_fold(s->task, c);
+    }
+    for (int64_t i = 0; i < s->size && !args->careful; i++) {
+        const double gain = get(work, args->factor, i) * s->task->scale;
+        put(work, args->factor, i, gain);
+        put(work, args->offset, i, s->task->shift - get(work, args->offset, i) * gain);
     }
     repeat(s, args->pivot), repeat(s, args->offset), repeat(s, args->factor);
-    if (args->careful) repeat(s, args->scale);
+    if (args->careful) repeat(s, args->scale), repeat(s, args->boost);
 }
 
 void kops_sample_apply(kops_sample *s, int64_t begin, int64_t end) {

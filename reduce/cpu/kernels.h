@@ -46,8 +46,7 @@ typedef void kops_sum_fn(const kops_totals *totals, const kops_terms *terms, int
 
 typedef struct kops_sum_kernels_of_type {
     kops_sum_fn *by_rows, *by_columns;
-    /* The total of one row, as f64 or int64. */
-    kops_value (*one_row)(const kops_terms *terms, int64_t cols);
+    double (*one_row)(const kops_terms *terms, int64_t cols); /* for floating types */
     void (*merge)(kops_totals into, kops_totals from, int64_t count);
     /* Leaves each total, over the divisor, in its high part. For floating types. */
     void (*finish)(kops_totals totals, int64_t count, double divisor);
@@ -56,7 +55,8 @@ typedef struct kops_sum_kernels_of_type {
 } kops_sum_kernels_of_type;
 
 struct kops_sum_kernels {
-    kops_sum_kernels_of_type of[KOPS_DTYPE_END]; /* by compute type */
+    /* By compute type. The entries for f16 and bf16 work in f32, on terms with no second factor. */
+    kops_sum_kernels_of_type of[KOPS_DTYPE_END];
 };
 
 KOPS_DISPATCH(kops_sum_kernels)

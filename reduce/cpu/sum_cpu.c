@@ -26,6 +26,7 @@ typedef struct partial {
 typedef struct sum_job {
     const kops_sum *sum;
     kops_isa isa;
+    kops_dtype terms; /* the dtype in which kernels read them */
     const kops_sum_kernels_of_type *kernels;
     kops_sweep sweep;
     int64_t chunks; /* in each group */
@@ -44,17 +45,18 @@ static partial partial_at(char *memory, int64_t width, int64_t index) {
                      (bool *)start};
 }
 
-static void add_tile(const sum_job *job, const kops_totals *totals, kops_terms terms,
-                     const kops_cursor *at) {
+static void add_tile(const sum_job *job, const kops_totals *totals, kops_dtype dtype,
+                     kops_terms terms, const kops_cursor *at) {
     const kops_sweep *sweep = &job->sweep;
     const kops_sweep_shape shape = kops_sweep_shape_at(sweep, at);
-    kops_sum_fn *kernel = sweep->by_rows ? job->kernels->by_rows : job->kernels->by_columns;
-    terms.a = kops_sweep_panel(sweep, terms.a, job->sum->work, 0);
-    terms.b = kops_sweep_panel(sweep, terms.b, job->sum->work, 0);
+    const kops_sum_kernels_of_type *kernels = &kops_sum_kernels_for(job->isa)->of[dtype];
+    kops_sum_fn *kernel = sweep->by_rows ? kernels->by_rows : kernels->by_columns;
+    terms.a = kops_sweep_panel(sweep, terms.a, dtype, 0);
+    terms.b = kops_sweep_panel(sweep, terms.b, dtype, 0);
     kernel(totals, &terms, shape.rows, shape.cols);
     if (!shape.rest) return;
-    terms.a = kops_sweep_panel(sweep, terms.a, job->sum->work, shape.rows);
-    terms.b = kops_sweep_panel(sweep, terms.b, job->sum->work, shape.rows);
+    terms.a = kops_sweep_panel(sweep, terms.a, dtype, shape.rows);
+    terms.b = kops_sweep_panel(sweep, terms.b, dtype, shape.rows);
     kernel(totals, &terms, 1, shape.rest);
 }
 
@@ -72,7 +74,7 @@ static void add_shrunk_tile(const sum_job *job, kops_evaluator *e, kops_totals t
             piece.index[sweep->tiling.row_axis] += row, piece.rows = kops_min(rows, at->rows - row);
             piece.index[sweep->tiling.col_axis] += col, piece.cols = kops_min(cols, at->cols - col);
             const int64_t first = row_totals ? row : 0;
-            add_tile(job, &(kops_totals){totals.high + first, totals.low + first},
+            add_tile(job, &(kops_totals){totals.high + first, totals.low + first}, job->sum->work,
                      kops_evaluate_times(e, &piece, &shrink), &piece);
         }
 }
@@ -88,8 +90,11 @@ static void add_steps(const sum_job *job, kops_evaluator *e, kops_totals totals,
          step++, kops_cursor_next(at, &sweep->tiling, ~sweep->kept)) {
         if (shrunk)
             add_shrunk_tile(job, e, totals, at);
+        else if (job->terms == job->sum->work)
+            add_tile(job, &totals, job->terms, kops_evaluate(e, at), at);
         else
-            add_tile(job, &totals, kops_evaluate(e, at), at);
+            add_tile(job, &totals, job->terms,
+                     (kops_terms){.a = kops_direct_panel(&e->ports[0], at)}, at);
     }
     kops_totals_unfold(job->kernels, totals, sweep);
 }
@@ -189,7 +194,12 @@ static void cut(sum_job *job, const kops_plan *plan) {
     const kops_sum *sum = job->sum;
     kops_sweep *sweep = &job->sweep;
     kops_sweep_orient(sweep, plan);
-    const int64_t size = kops_evaluator_buffered_size(sum->expr, &sweep->tiling, sum->work);
+    const kops_operand *x = &plan->operands[0];
+    const bool halves = sum->expr == &kops_expr_identity && sum->work == KOPS_F32 &&
+                        kops_is_half(x->dtype) && kops_is_direct(&sweep->tiling, x, x->dtype);
+    job->terms = halves ? x->dtype : sum->work;
+    const int64_t size =
+        halves ? 0 : kops_evaluator_buffered_size(sum->expr, &sweep->tiling, sum->work);
     const int64_t room = size ? KOPS_TILE_BYTES / size : DIRECT_ELEMENTS;
     if (rows_share_input(sweep, sum->expr->inputs)) /* which then stays in L1 from row to row */
         kops_sweep_size(sweep, size ? room : 4 * room,
@@ -203,29 +213,7 @@ static void cut(sum_job *job, const kops_plan *plan) {
     job->chunks = kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
 }
 
-/* Sums one short dense row of the compute type with no plan, if the call is one. */
-static bool run_short(kops_isa isa, const kops_sum *sum) {
-    if (!sum->dense || sum->outputs > 1 || sum->depth > CHUNK_ELEMENTS) return false;
-    const bool product = sum->expr == &kops_expr_product;
-    if ((!product && sum->expr != &kops_expr_identity) || sum->inputs[0]->dtype != sum->work ||
-        sum->inputs[product]->dtype != sum->work)
-        return false;
-
-    const kops_terms terms = {.a.data = sum->inputs[0]->data,
-                              .b.data = product ? sum->inputs[1]->data : NULL};
-    kops_value total = kops_sum_kernels_for(isa)->of[sum->work].one_row(&terms, sum->depth);
-    const bool floating = sum->work != KOPS_I64;
-    if (floating && !isfinite(total.f64)) return false;
-    if (sum->mean) total.f64 /= (double)sum->depth;
-    if (floating && sum->out->dtype == KOPS_F32)
-        *(float *)sum->out->data = (float)total.f64;
-    else
-        kops_convert(isa, sum->out->dtype, sum->out->data, floating ? KOPS_F64 : KOPS_I64, &total,
-                     1);
-    return true;
-}
-
-__attribute__((noinline)) static kops_status run_planned(kops_call *call, const kops_sum *sum) {
+kops_status kops_sum_cpu(kops_call *call, const kops_sum *sum) {
     kops_plan plan;
     kops_plan_sum(&plan, sum);
     sum_job job = {.sum = sum, .isa = call->ctx->isa};
@@ -246,8 +234,4 @@ __attribute__((noinline)) static kops_status run_planned(kops_call *call, const 
         kops_parallel_for(kops_workers(call, kops_min(groups, workers), merged_bytes), groups,
                           merge_groups, &job);
     return KOPS_OK;
-}
-
-kops_status kops_sum_cpu(kops_call *call, const kops_sum *sum) {
-    return run_short(call->ctx->isa, sum) ? KOPS_OK : run_planned(call, sum);
 }

@@ -1,23 +1,30 @@
 /* Adds tiles of terms to totals. Compiled once for each code path. */
 #include "reduce/cpu/total.h"
+#include "simd/convert.h"
+
+/* One core reads a third faster from memory when it follows several streams at once. So long runs
+ * are braided: cut into strands, of a page or more, that advance together. */
+enum { STRANDS = 4, BRAID_BYTES = STRANDS * 4096 };
+
+enum { TREE = 16 };
 
 typedef enum form { PLAIN, TIMES_ARRAY, TIMES_SPLAT } form;
 
 /* A line of vectors through a tile: along a row, or down the rows. */
 typedef struct line {
-    kops_dtype work;
+    kops_dtype work, stored; /* of the lanes, and of a */
     form form;
     const char *a, *b;
     int64_t a_step, b_step; /* in bytes */
 } line;
 
-KOPS_INLINE void advance(line *x, int count) {
+KOPS_INLINE void advance(line *x, int64_t count) {
     x->a += count * x->a_step;
     if (x->form != PLAIN) x->b += count * x->b_step;
 }
 
 KOPS_INLINE vec load_a(const line *x, int i, int64_t n) {
-    return vec_load(x->work, x->a + i * x->a_step, 0, n);
+    return vec_load_as(x->work, x->stored, x->a + i * x->a_step, 0, n);
 }
 
 KOPS_INLINE vec load_b(const line *x, int i, int64_t n) {
@@ -28,19 +35,18 @@ KOPS_INLINE vec load_b(const line *x, int i, int64_t n) {
     return n == vec_lanes(x->work) ? splat : vec_and(splat, vec_first(x->work, n));
 }
 
+/* The product is never fused with the sum: a formula's steps are rounded as written. */
 KOPS_INLINE vec term(const line *x, int i, int64_t n) {
     return x->form == PLAIN ? load_a(x, i, n) : vec_mul(x->work, load_a(x, i, n), load_b(x, i, n));
 }
 
 /* Takes the next `count` vectors, a power of two, of n lanes each, and gives their sum. */
 KOPS_INLINE vec take(line *x, int count, int64_t n) {
-    vec v[16];
+    vec v[TREE];
     v[0] = term(x, 0, n);
     KOPS_UNROLL
     for (int i = 0; i < count / 2; i++)
-        v[i] = x->form == PLAIN ? vec_add(x->work, term(x, 2 * i, n), term(x, 2 * i + 1, n))
-                                : vec_muladd(x->work, load_a(x, 2 * i + 1, n),
-                                             load_b(x, 2 * i + 1, n), term(x, 2 * i, n));
+        v[i] = vec_add(x->work, term(x, 2 * i, n), term(x, 2 * i + 1, n));
     advance(x, count);
     return count == 1 ? v[0] : vec_tree(x->work, v, count / 2);
 }
@@ -54,64 +60,94 @@ KOPS_INLINE vec take_rest(line *x, vec sum, int64_t count, int limit, int64_t n)
     return sum;
 }
 
-KOPS_INLINE vec_total sum_row(kops_dtype work, form form, const kops_terms *terms, int64_t row,
+/* Takes `trees` times TREE vectors, as a braid. */
+KOPS_INLINE vec_total take_braid(line *x, int64_t trees) {
+    enum { TURN = TREE / STRANDS };
+    vec_total total = {vec_zero(), vec_zero()};
+    for (int64_t tree = 0; tree < trees; tree++, advance(x, TURN)) {
+        vec v[2 * STRANDS];
+        KOPS_UNROLL
+        for (int i = 0; i < STRANDS; i++) {
+            line strand = *x;
+            advance(&strand, i * TURN * trees);
+            v[i] = take(&strand, TURN, vec_lanes(x->work));
+        }
+        total = vec_total_add(x->work, total, vec_tree(x->work, v, STRANDS));
+    }
+    advance(x, (TREE - TURN) * trees);
+    return total;
+}
+
+KOPS_INLINE vec_total sum_row(kops_dtype stored, form form, const kops_terms *terms, int64_t row,
                               int64_t cols) {
-    enum { TREE = 16 };
+    const kops_dtype work = kops_lane_type(stored);
     const int64_t lanes = vec_lanes(work), tail = cols & (lanes - 1);
-    line x = {work, form, kops_panel_row(terms->a, row), NULL, VEC_BYTES, 0};
+    line x = {work, stored, form, kops_panel_row(terms->a, row), NULL, lanes * kops_size(stored),
+              0};
     if (form != PLAIN) x.b = kops_panel_row(terms->b, row);
     if (form == TIMES_ARRAY) x.b_step = VEC_BYTES;
 
     vec_total total = {vec_zero(), vec_zero()};
     int64_t vectors = (int64_t)((uint64_t)cols / (uint64_t)lanes);
     const bool is_short = vectors < TREE;
+    if (form != TIMES_SPLAT && vectors * x.a_step >= BRAID_BYTES) {
+        total = take_braid(&x, vectors / TREE);
+        vectors %= TREE;
+    }
     for (; vectors >= TREE; vectors -= TREE)
         total = vec_total_add(work, total, take(&x, TREE, lanes));
 
     line end = x;
-    advance(&end, (int)vectors);
+    advance(&end, vectors);
     const vec rest = take_rest(&x, tail ? term(&end, 0, tail) : vec_zero(), vectors, TREE, lanes);
     return is_short ? vec_total_of(work, rest) : vec_total_add(work, total, rest);
 }
 
-KOPS_INLINE void by_rows(kops_dtype work, form form, const kops_totals *totals,
+KOPS_INLINE void by_rows(kops_dtype stored, form form, const kops_totals *totals,
                          const kops_terms *terms, int64_t rows, int64_t cols) {
-    for (int64_t row = 0; row < rows; row++)
-        vec_collapse_into(work, *totals, row, sum_row(work, form, terms, row, cols));
+    const int64_t strand = (rows + STRANDS - 1) / STRANDS;
+    for (int64_t first = 0; first < strand; first++)
+        for (int64_t row = first; row < rows; row += strand)
+            vec_collapse_into(kops_lane_type(stored), *totals, row,
+                              sum_row(stored, form, terms, row, cols));
 }
 
-/* More rows at once would crowd one cache set when the pitch is a power of two. */
-enum { ROW_BLOCK = 8 };
-
 KOPS_INLINE void sum_columns(line x, kops_totals totals, int64_t rows, int64_t col, int64_t n) {
-    x.a += col * kops_size(x.work);
+    x.a += col * kops_size(x.stored);
     if (x.form == TIMES_ARRAY) x.b += col * kops_size(x.work);
-    const vec sum =
-        rows == ROW_BLOCK ? take(&x, ROW_BLOCK, n) : take_rest(&x, vec_zero(), rows, ROW_BLOCK, n);
+    const vec sum = rows == KOPS_ROW_BLOCK ? take(&x, KOPS_ROW_BLOCK, n)
+                                           : take_rest(&x, vec_zero(), rows, KOPS_ROW_BLOCK, n);
     vec_add_to_totals(x.work, totals, col, sum);
 }
 
-KOPS_INLINE void by_columns(kops_dtype work, form form, const kops_totals *sums,
-                            const kops_terms *terms, int64_t rows, int64_t cols) {
-    const kops_totals totals = *sums;
-    const int64_t lanes = vec_lanes(work);
-    line x = {work, form, terms->a.data, terms->b.data, terms->a.pitch, terms->b.pitch};
-    for (; rows > 0; rows -= ROW_BLOCK, advance(&x, ROW_BLOCK)) {
-        int64_t col = 0;
-        if (rows >= ROW_BLOCK)
-            for (; col + lanes <= cols; col += lanes) sum_columns(x, totals, ROW_BLOCK, col, lanes);
-        for (; col + lanes <= cols; col += lanes)
-            sum_columns(x, totals, rows & (ROW_BLOCK - 1), col, lanes);
-        if (col < cols) sum_columns(x, totals, kops_min(rows, ROW_BLOCK), col, cols - col);
-    }
+KOPS_INLINE void sum_row_block(line x, kops_totals totals, int64_t rows, int64_t cols) {
+    const int64_t lanes = vec_lanes(x.work);
+    int64_t col = 0;
+    for (; col + lanes <= cols; col += lanes) sum_columns(x, totals, rows, col, lanes);
+    if (col < cols) sum_columns(x, totals, rows, col, cols - col);
 }
 
-KOPS_INLINE kops_value one_row(kops_dtype work, const kops_terms *terms, int64_t cols) {
+/* A block's rows are far apart, so that each goes on where it stopped: they are a braid. */
+KOPS_INLINE void by_columns(kops_dtype stored, form form, const kops_totals *totals,
+                            const kops_terms *terms, int64_t rows, int64_t cols) {
+    line x = {kops_lane_type(stored), stored,         form,          terms->a.data,
+              terms->b.data,          terms->a.pitch, terms->b.pitch};
+    const int64_t blocks = rows / KOPS_ROW_BLOCK;
+    for (int64_t block = 0; block < blocks; block++, advance(&x, 1)) {
+        line braid = x;
+        braid.a_step *= blocks, braid.b_step *= blocks;
+        sum_row_block(braid, *totals, KOPS_ROW_BLOCK, cols);
+    }
+    advance(&x, (KOPS_ROW_BLOCK - 1) * blocks);
+    if (rows % KOPS_ROW_BLOCK) sum_row_block(x, *totals, rows & (KOPS_ROW_BLOCK - 1), cols);
+}
+
+KOPS_INLINE double one_row(kops_dtype work, const kops_terms *terms, int64_t cols) {
+    if (work == KOPS_I64) return 0;
     const vec_total t =
         vec_total_across(work, terms->b.data ? sum_row(work, TIMES_ARRAY, terms, 0, cols)
                                              : sum_row(work, PLAIN, terms, 0, cols));
-    if (work == KOPS_I64) return (kops_value){.i64 = ((vec_i64)t.a)[0]};
-    return (kops_value){.f64 = ((vec_f64)t.a)[0] + (work == KOPS_F64 ? ((vec_f64)t.b)[0] : 0)};
+    return ((vec_f64)t.a)[0] + (work == KOPS_F64 ? ((vec_f64)t.b)[0] : 0);
 }
 
 KOPS_INLINE void merge_step(kops_dtype work, kops_totals into, kops_totals from, int64_t i,
@@ -159,7 +195,7 @@ KOPS_INLINE bool all_below(kops_dtype work, kops_totals totals, int64_t count, d
 #define DEFINE_SUM(kernel, type)                                                                  \
     static void kernel##_##type(const kops_totals *totals, const kops_terms *terms, int64_t rows, \
                                 int64_t cols) {                                                   \
-        if (!terms->b.data)                                                                       \
+        if (kops_is_half(KOPS_##type) || !terms->b.data)                                          \
             kernel(KOPS_##type, PLAIN, totals, terms, rows, cols);                                \
         else if (terms->b.splat)                                                                  \
             kernel(KOPS_##type, TIMES_SPLAT, totals, terms, rows, cols);                          \
@@ -169,7 +205,7 @@ KOPS_INLINE bool all_below(kops_dtype work, kops_totals totals, int64_t count, d
 #define DEFINE(type)                                                                     \
     DEFINE_SUM(by_rows, type)                                                            \
     DEFINE_SUM(by_columns, type)                                                         \
-    static kops_value one_row_##type(const kops_terms *terms, int64_t cols) {            \
+    static double one_row_##type(const kops_terms *terms, int64_t cols) {                \
         return one_row(KOPS_##type, terms, cols);                                        \
     }                                                                                    \
     static void merge_##type(kops_totals into, kops_totals from, int64_t count) {        \
@@ -186,7 +222,12 @@ DEFINE(I64)
 DEFINE(F32)
 DEFINE(F64)
 
-#define ENTRY(type)                                                     \
-    [KOPS_##type] = {by_rows_##type, by_columns_##type, one_row_##type, \
-                     merge_##type,   finish_##type,     all_below_##type}
-const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {{ENTRY(I64), ENTRY(F32), ENTRY(F64)}};
+#define DEFINE_HALF(type) DEFINE_SUM(by_rows, type) DEFINE_SUM(by_columns, type)
+DEFINE_HALF(F16)
+DEFINE_HALF(BF16)
+
+#define ENTRY(type, work)                                               \
+    [KOPS_##type] = {by_rows_##type, by_columns_##type, one_row_##work, \
+                     merge_##work,   finish_##work,     all_below_##work}
+const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {
+    {ENTRY(I64, I64), ENTRY(F16, F32), ENTRY(BF16, F32), ENTRY(F32, F32), ENTRY(F64, F64)}};

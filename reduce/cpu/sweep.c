@@ -7,8 +7,6 @@ enum {
     LONG_ROW = 32,
     /* Folded rows this wide give enough totals to hide the latency of adding to one. */
     FOLDED_WIDTH = 64,
-    /* Kernels by columns take this many rows at a time. */
-    ROW_BLOCK = 8,
     /* A column of splats has to fit in a buffer. */
     MOST_ROWS = KOPS_TILE_BYTES / sizeof(kops_value)
 };
@@ -45,7 +43,7 @@ static void orient_reduced_inner(kops_sweep *sweep, const kops_plan *plan) {
 
 static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
     const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
-    const int reduced = find_axis(plan, true, ROW_BLOCK, -1);
+    const int reduced = find_axis(plan, true, KOPS_ROW_BLOCK, -1);
     const int64_t cols = plan->shape[0], rows = plan->shape[reduced];
     if (cols >= KOPS_SWEEP_LANES || (cols * rows < FOLDED_WIDTH && plan->shape[kept] > cols)) {
         set_axes(sweep, reduced, kept, false);
@@ -53,7 +51,7 @@ static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
     }
     /* Folding the totals back must stay a small part of the work. */
     while ((cols * sweep->fold % KOPS_SWEEP_LANES || cols * sweep->fold < FOLDED_WIDTH) &&
-           sweep->fold * ROW_BLOCK <= rows)
+           sweep->fold * KOPS_ROW_BLOCK <= rows)
         sweep->fold *= 2;
     set_axes(sweep, reduced, 0, sweep->fold > 1);
 }
@@ -80,17 +78,17 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
     kops_tiling *tiling = &sweep->tiling;
     const int64_t height = tiling->plan->shape[tiling->row_axis];
     if (tiling->flat) {
-        tiling->rows = portion(height, room / tiling->cols, sweep->fold * ROW_BLOCK);
+        tiling->rows = portion(height, room / tiling->cols, sweep->fold * KOPS_ROW_BLOCK);
     } else if (sweep->by_rows) {
         /* Kernels by rows take 16 vectors at a time. */
         tiling->cols =
             portion(tiling->cols, kops_min(room, most_cols), 16 * (int64_t)KOPS_SWEEP_LANES);
         tiling->rows = portion(height, kops_min(room / tiling->cols, KOPS_SWEEP_WIDTH), 1);
     } else {
-        const int64_t least_rows = height < LONG_ROW ? height : ROW_BLOCK;
+        const int64_t least_rows = height < LONG_ROW ? height : KOPS_ROW_BLOCK;
         most_cols = kops_min(kops_min(most_cols, KOPS_SWEEP_WIDTH), room / least_rows);
         tiling->cols = portion(tiling->cols, most_cols, KOPS_SWEEP_LANES);
-        tiling->rows = portion(height, kops_min(room / tiling->cols, MOST_ROWS), ROW_BLOCK);
+        tiling->rows = portion(height, kops_min(room / tiling->cols, MOST_ROWS), KOPS_ROW_BLOCK);
     }
     sweep->width = sweep->by_rows ? (tiling->flat ? 1 : tiling->rows) : tiling->cols * sweep->fold;
     sweep->groups = kops_tile_count(tiling, sweep->kept);

@@ -11,6 +11,9 @@
 #include "tile/tiling.h"
 
 enum {
+    /* Kernels by columns take this many rows at a time. More would crowd one cache set when the
+       pitch is a power of two. */
+    KOPS_ROW_BLOCK = 8,
     KOPS_SWEEP_WIDTH = 2048, /* the most totals that a group needs; they stay in L1 */
     KOPS_SWEEP_LANES = 16    /* the most lanes of a compute type on any code path */
 };
@@ -58,9 +61,9 @@ static inline kops_sweep_shape kops_sweep_shape_at(const kops_sweep *sweep, cons
 
 /* A panel of a tile, with the pitch that goes with kops_sweep_shape_at, from `row` on. */
 static inline kops_panel kops_sweep_panel(const kops_sweep *sweep, kops_panel panel,
-                                          kops_dtype work, int64_t row) {
+                                          kops_dtype dtype, int64_t row) {
     if (!panel.data) return panel;
-    if (sweep->tiling.flat && !panel.splat) panel.pitch = sweep->width * kops_size(work);
+    if (sweep->tiling.flat && !panel.splat) panel.pitch = sweep->width * kops_size(dtype);
     panel.data = kops_panel_row(panel, row);
     return panel;
 }

@@ -210,10 +210,14 @@ TEST("/reduce/special/an-infinite-factor-gives-nan-only-with-a-zero") {
     }
 }
 
-TEST("/reduce/range/a-dot-product-meets-the-bound-when-its-products-are-subnormal") {
+TEST("/reduce/range/a-subnormal-product-is-off-by-half-a-step-at-most") {
+    enum { N = 9001 };
     EACH(kops_dtype, dtype, floating_compute_types) {
-        const real factor = sqrtl(tiniest_of(*dtype) * 4096.4L);
-        check_constant(*dtype, (grouping){SHAPE(9001), AXIS(0)}, factor);
+        const real step = tiniest_of(*dtype);
+        const kops_tensor x = long_constant(*dtype, SHAPE(N), sqrtl(step * 4096.4L));
+        const real sum = N * get(&x, 0) * get(&x, 0);
+        check_all_are(dot_of(*dtype, x, x, AXIS(0)),
+                      stored_within(*dtype, sum, 4 * epsilon_of(*dtype) * sum + N * step / 2));
     }
 }
 

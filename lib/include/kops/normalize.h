@@ -11,7 +11,8 @@ extern "C" {
 /* Outputs have their inputs' shapes. Before scale and shift, a result is within 16 epsilon of the
  * largest finite one that shares its statistics, also when the mean dwarfs the spread or the
  * squares would overflow. Where the mean is computed, a constant gives exactly 0, for any epsilon
- * argument. A negative epsilon argument is refused. */
+ * argument. A negative epsilon argument is refused. Results share the statistics of a computed mean
+ * even if their given stddevs differ. */
 
 /* Samples of one rank, dtype and device, each with its own extents and strides. */
 typedef struct kops_batch {

@@ -12,7 +12,9 @@ extern "C" {
  *
  * A floating sum, mean or dot product is within 4 epsilon times the same of the magnitudes, at any
  * length and on any axis. A mean does not overflow or underflow on the way to a result that fits.
- * NaN passes on, and infinities act as in IEEE 754. Over no elements, a sum is 0 and a mean NaN. */
+ * Products are rounded to the compute type, so each that underflows may add half its least
+ * subnormal to the error. NaN passes on, and infinities act as in IEEE 754. Over no elements, a sum
+ * is 0 and a mean NaN. */
 typedef enum kops_reduction {
     KOPS_SUM = 400,
     KOPS_MEAN = 450 /* (F) */
