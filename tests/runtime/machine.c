@@ -129,7 +129,7 @@ TEST("/runtime/describe/cuts-its-text-as-snprintf-does") {
 static outcome info(const char *argument, const char *variable, const char *another) {
     const char *libraries = g_getenv("LD_LIBRARY_PATH");
     return run_program((const char *[]){KOPS_INFO, argument, NULL},
-                       (const char *[]){text("LD_LIBRARY_PATH=%s", libraries ? libraries : "/"),
+                       (const char *[]){text("LD_LIBRARY_PATH=%s", libraries ? libraries : ""),
                                         variable, another, NULL});
 }
 
