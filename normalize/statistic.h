@@ -54,7 +54,7 @@ KOPS_INLINE kops_range kops_range_of(kops_dtype work) {
 /* Whether a product of two such numbers is sure to be normal. */
 KOPS_INLINE bool kops_is_moderate(kops_dtype work, double x) {
     const double extreme = kops_range_of(work).extreme;
-    return fabs(x) < extreme && fabs(x) > 1 / extreme;
+    return fabs(x) < extreme && fabs(x) * extreme > 1;
 }
 
 /* NaN stays NaN. */
@@ -100,6 +100,14 @@ KOPS_INLINE int kops_exponent(double logarithm) {
     return (int)fmin(fmax(logarithm, -4096), 4096);
 }
 
+KOPS_INLINE bool kops_is_plain(kops_dtype work, const kops_statistic *s, double factor) {
+    return s->scale == 1 && kops_is_moderate(work, factor);
+}
+
+KOPS_INLINE kops_coefficients kops_in_one_step(const kops_statistic *s, double factor) {
+    return (kops_coefficients){s->pivot, 1, s->offset, factor, 1};
+}
+
 /* Multiplies by fraction * 2^power, in two like steps. Each intermediate then lies between the
  * deviation and the result, and leaves the range no sooner than they do. */
 KOPS_INLINE kops_coefficients kops_in_two_steps(kops_dtype work, const kops_statistic *s,
@@ -114,12 +122,9 @@ KOPS_INLINE kops_coefficients kops_in_two_steps(kops_dtype work, const kops_stat
 }
 
 /* Divides by sqrt(stddev^2 + epsilon), where `scaled` is stddev times `unit`, a power of two. */
-KOPS_INLINE kops_coefficients kops_from_stddev(const kops_normalization *task,
-                                               const kops_statistic *s, double scaled,
-                                               double unit) {
-    const double plain = 1 / sqrt(scaled * scaled + task->epsilon);
-    if (s->scale == 1 && kops_is_moderate(task->work, plain))
-        return (kops_coefficients){s->pivot, 1, s->offset, plain, 1};
+static inline kops_coefficients kops_from_extreme(const kops_normalization *task,
+                                                  const kops_statistic *s, double scaled,
+                                                  double unit) {
     if (scaled == 0 && task->epsilon == 0) return (kops_coefficients){0};
     const double least = sqrt(task->epsilon);
     const int power = -kops_exponent(fmax(logb(scaled) - logb(unit), logb(least)));
@@ -132,15 +137,18 @@ KOPS_INLINE kops_coefficients kops_from_measured(const kops_normalization *task,
     const double freedom = s->count - task->ddof;
     if (!(freedom > 0)) return (kops_coefficients){0};
     const double variance = (s->squares < 0 ? 0 : s->squares) / freedom;
-    return kops_from_stddev(task, s, sqrt(variance), s->scale);
+    const double plain = 1 / sqrt(variance + task->epsilon);
+    return kops_is_plain(task->work, s, plain)
+               ? kops_in_one_step(s, plain)
+               : kops_from_extreme(task, s, sqrt(variance), s->scale);
 }
 
 /* From a stddev or a multiplier. */
 KOPS_INLINE kops_coefficients kops_from_given(const kops_normalization *task,
                                               const kops_statistic *s, double spread) {
-    if (!task->is_multiplier) return kops_from_stddev(task, s, spread, 1);
-    if (s->scale == 1 && kops_is_moderate(task->work, spread))
-        return (kops_coefficients){s->pivot, 1, s->offset, spread, 1};
+    const double plain = task->is_multiplier ? spread : 1 / sqrt(spread * spread + task->epsilon);
+    if (kops_is_plain(task->work, s, plain)) return kops_in_one_step(s, plain);
+    if (!task->is_multiplier) return kops_from_extreme(task, s, spread, 1);
     const int power = kops_exponent(logb(spread));
     return kops_in_two_steps(task->work, s, ldexp(spread, -power), power);
 }

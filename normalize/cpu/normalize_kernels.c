@@ -183,6 +183,10 @@ KOPS_INLINE void apply_step(mode m, const kops_normalize_args *t, mapper *map, i
                             int64_t col, int64_t n, bool stream) {
     const kops_dtype w = m.work;
     const coefficients c = m.by_rows ? map->of_row : load_coefficients(m, t, map->phase);
+    /* These rows are in cache from being measured, so memory is free to bring the next group. */
+    if (m.by_rows)
+        __builtin_prefetch(
+            kops_panel_row(t->in, row + t->rows) + col * kops_size(m.bytes ? KOPS_U8 : w), 0, 2);
     map->phase += n;
     if (__builtin_expect_with_probability(map->phase >= t->period, 1, 0.01))
         map->phase -= t->period;
