@@ -7,6 +7,7 @@ libkops_a_SOURCES += \
 	gemm/cpu/driver.h gemm/cpu/gemm_driver.c gemm/cpu/gemm_epilogue.c \
 	gemm/cpu/pack.h gemm/cpu/gemm_pack.c \
 	gemm/cpu/onednn.h gemm/cpu/gemm_onednn.c \
-	gemm/cpu/kernels.h gemm/cpu/instructions.h gemm/cpu/lane_products.h
+	gemm/cpu/kernels.h gemm/cpu/instructions.h gemm/cpu/lane_products.h \
+	gemm/cpu/tile.h gemm/cpu/winograd.h
 
 kernel_sources += gemm/cpu/gemm_microkernels.c gemm/cpu/gemm_block_kernels.c

@@ -151,7 +151,7 @@ static kops_status add_options(const kops_call *call, kops_gemm_plan *plan, surv
     const kops_gemm_options *options = request->options;
     KOPS_TRY(kops_check_reserved(call, options->reserved, KOPS_COUNT(options->reserved)));
     if (options->activation != KOPS_OP_NONE)
-        return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED,
+        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT,
                          "options.activation is %d, but this version has only KOPS_OP_NONE",
                          (int)options->activation);
     KOPS_TRY(add_option(call, plan, s, KOPS_GEMM_BIAS, options->bias, request->c));

@@ -34,7 +34,7 @@ typedef struct kops_gemm_job {
 
     /* Each worker has a room: a kops_gemm_stage, and then buffers at these offsets. */
     char *rooms;
-    int64_t room_bytes, a_offset, b_offset, sums_offset;
+    int64_t room_bytes, a_offset, b_offset, b_terms_offset, sums_offset;
 } kops_gemm_job;
 
 /* A rectangle of one batch's c. */

@@ -1,16 +1,37 @@
-/* The vector work on either side of a microkernel: laying b out in panels, and the arithmetic of
- * the epilogue. Compiled once for each code path. */
+/* The vector work on either side of a microkernel: widening bytes, laying b out in panels, and the
+ * arithmetic of the epilogue. Compiled once for each code path. */
+#include "gemm/cpu/instructions.h"
 #include "gemm/cpu/kernels.h"
 #include "simd/convert.h"
 
-/* ---- Weave. Only the size of `type` matters. ------------------------------------------------- */
+/* ---- Widen. The general conversion passes through 32-bit lanes, at a fraction of the speed. -- */
+
+KOPS_INLINE void widen_row(kops_dtype dtype, char *to, const char *from, int64_t cols) {
+    const int64_t lanes = vec_lanes(KOPS_I16);
+    int64_t col = 0;
+#pragma GCC unroll 4
+    for (; col + lanes <= cols; col += lanes)
+        vec_store(KOPS_I16, to, col, lanes, gemm_widen(dtype, vec_load(dtype, from, col, lanes)));
+    const int64_t n = cols - col;
+    if (n) vec_store(KOPS_I16, to, col, n, gemm_widen(dtype, vec_load(dtype, from, col, n)));
+}
+
+static void widen(kops_panel to, kops_dtype dtype, kops_panel from, int64_t rows, int64_t cols) {
+    for (int64_t row = 0; row < rows; row++)
+        if (dtype == KOPS_I8)
+            widen_row(KOPS_I8, kops_panel_row(to, row), kops_panel_row(from, row), cols);
+        else
+            widen_row(KOPS_U8, kops_panel_row(to, row), kops_panel_row(from, row), cols);
+}
+
+/* ---- Weave. Unless `size` widens the elements, only the size of `type` matters. -------------- */
 
 /* One vector of a step: n columns from `count` rows, each column's elements side by side. */
-KOPS_INLINE void weave_vector(kops_dtype type, int group, char *to, const char *from, int64_t pitch,
-                              int64_t count, int64_t n) {
-    const int64_t size = kops_size(type);
+KOPS_INLINE void weave_vector(kops_dtype type, int64_t size, int group, char *to, const char *from,
+                              int64_t pitch, int64_t count, int64_t n) {
     vec v = vec_load(type, from, 0, n);
     if (group > 1) v = vec_promote(type, v);
+    if (type == KOPS_I8) v = vec_and(v, vec_bits(KOPS_I32, UINT16_MAX));
     KOPS_UNROLL
     for (int i = 1; i < group; i++) {
         if (i >= count) break;
@@ -23,34 +44,46 @@ KOPS_INLINE void weave_vector(kops_dtype type, int group, char *to, const char *
         vec_store_bytes(to, v, VEC_BYTES);
 }
 
-KOPS_INLINE void weave_step(kops_dtype type, int group, const kops_gemm_weave *w, int64_t row,
-                            int64_t count) {
-    const int64_t size = kops_size(type), lanes = VEC_BYTES / kops_max(size, 4);
+KOPS_INLINE void weave_step(kops_dtype type, int64_t size, int group, const kops_gemm_weave *w,
+                            int64_t row, int64_t count) {
+    enum { ROWS_AHEAD = 4 }; /* pieces of rows are too short for the processor's own prefetching */
+    const int64_t unit = kops_size(type), lanes = VEC_BYTES / kops_max(size, 4);
     const int64_t width = w->width, cols = w->cols, pitch = w->from.pitch, to_pitch = w->to_pitch;
     const char *from = kops_panel_row(w->from, row);
     char *panel = w->to + row * width * size;
     for (int64_t col = 0; col < cols; panel += to_pitch) {
         const int64_t stop = kops_min(col + width, cols);
         char *to = panel;
+        KOPS_UNROLL
+        for (int i = 0; i < group; i++)
+            __builtin_prefetch(from + (ROWS_AHEAD + i) * pitch + col * unit, 0, 2);
         for (; col + lanes <= stop; col += lanes, to += lanes * group * size)
-            weave_vector(type, group, to, from + col * size, pitch, count, lanes);
-        if (col < stop) weave_vector(type, group, to, from + col * size, pitch, count, stop - col);
+            weave_vector(type, size, group, to, from + col * unit, pitch, count, lanes);
+        if (col < stop)
+            weave_vector(type, size, group, to, from + col * unit, pitch, count, stop - col);
         col = stop;
     }
 }
 
-KOPS_INLINE void weave_as(kops_dtype type, int group, const kops_gemm_weave *w) {
+KOPS_INLINE void weave_as(kops_dtype type, int64_t size, int group, const kops_gemm_weave *w) {
     int64_t row = 0;
-    for (; row + group <= w->rows; row += group) weave_step(type, group, w, row, group);
-    if (row < w->rows) weave_step(type, group, w, row, w->rows - row);
+    for (; row + group <= w->rows; row += group) weave_step(type, size, group, w, row, group);
+    if (row < w->rows) weave_step(type, size, group, w, row, w->rows - row);
 }
 
 static void weave(const kops_gemm_weave *w) {
     switch (w->size) {
-    case 1: w->group == 4 ? weave_as(KOPS_U8, 4, w) : weave_as(KOPS_U8, 2, w); break;
-    case 2: weave_as(KOPS_U16, 2, w); break;
-    case 4: weave_as(KOPS_I32, 1, w); break;
-    default: weave_as(KOPS_I64, 1, w);
+    case 1: w->group == 4 ? weave_as(KOPS_U8, 1, 4, w) : weave_as(KOPS_U8, 1, 2, w); break;
+    case 2:
+        if (w->dtype == KOPS_I8)
+            weave_as(KOPS_I8, 2, 2, w);
+        else if (w->dtype == KOPS_U8)
+            weave_as(KOPS_U8, 2, 2, w);
+        else
+            weave_as(KOPS_U16, 2, 2, w);
+        break;
+    case 4: weave_as(KOPS_I32, 4, 1, w); break;
+    default: weave_as(KOPS_I64, 8, 1, w);
     }
 }
 
@@ -96,4 +129,4 @@ static void combine(kops_dtype type, const kops_gemm_terms *terms) {
     }
 }
 
-const struct kops_gemm_block_kernels VEC_TARGET(kops_gemm_block_kernels) = {weave, combine};
+const struct kops_gemm_block_kernels VEC_TARGET(kops_gemm_block_kernels) = {widen, weave, combine};

@@ -202,8 +202,9 @@ static void lay_out_room(kops_gemm_job *job) {
     job->a_offset = sizeof(kops_gemm_stage);
     job->b_offset =
         job->a_offset + (job->keeps_a ? rows : kops_min(rows, KOPS_GEMM_BAND)) * job->a_pitch;
-    job->sums_offset =
+    job->b_terms_offset =
         job->b_offset + kops_round_up(panels * (panel_bytes + KOPS_CACHE_LINE), KOPS_CACHE_LINE);
+    job->sums_offset = job->b_terms_offset + (kernel->find_b_terms ? pitch_for(cols, KOPS_I32) : 0);
     job->room_bytes = job->sums_offset + rows * job->sums_pitch;
 }
 

@@ -83,12 +83,19 @@ static kops_panel feed_a(const worker *w, const block *blk, int64_t row, int64_t
 }
 
 /* A block of b that comes from memory would stall the first strip, and leave memory idle during the
- * others. So each strip fetches its share of the next block. */
-static void look_ahead(const worker *w, const block *blk, int64_t row, kops_gemm_strip *strip) {
+ * others. So each strip fetches its share of the next block, and a lone one runs ahead of itself.
+ */
+static void look_ahead(const worker *w, const block *blk, kops_gemm_feed feed, int64_t row,
+                       kops_gemm_strip *strip) {
+    /* Bytes that cover the latency of memory, with a few streams and with a block's rows. */
+    enum { DOWN_A_PANEL = 2048, ALONG_A_ROW = 512 };
     const kops_gemm_job *job = w->job;
-    strip->ahead = strip->a.data;
-    strip->ahead_step = strip->ahead_pitch = 0;
-    if (job->route.feed != KOPS_FEED_PACKED || strip->rows == blk->area.rows) return;
+    const bool lone = feed == KOPS_FEED_PACKED && strip->rows == blk->area.rows;
+    const bool first_on_rows = feed == KOPS_FEED_ROWS && row == 0;
+    strip->ahead = strip->b + (lone ? DOWN_A_PANEL : first_on_rows ? ALONG_A_ROW : 0);
+    strip->ahead_step = lone || first_on_rows ? strip->b_step : 0;
+    if (feed != KOPS_FEED_PACKED || lone) return;
+
     const bool deeper = blk->at + blk->depth < w->end;
     const int64_t col = blk->area.col + (deeper ? 0 : blk->area.cols);
     if (col >= w->end_col) return;
@@ -97,12 +104,24 @@ static void look_ahead(const worker *w, const block *blk, int64_t row, kops_gemm
     strip->ahead = packed_at(job->plan->packed, deeper ? blk->at + blk->depth : w->first, col) +
                    bytes * row / blk->area.rows;
     strip->ahead_step = kops_ceil_div(strip->b_step * strip->rows, blk->area.rows);
-    strip->ahead_pitch = strip->b_pitch;
 }
 
 /* A last strip of a row or two would leave the multipliers idle, so the last two share evenly. */
 static int64_t strip_rows(int64_t rest, int64_t most) {
     return rest <= most ? rest : rest < 2 * most ? (rest + 1) / 2 : most;
+}
+
+/* Readies Winograd's form where there is one and the block repays its terms. It is exact, so this
+ * choice may depend on how c was cut. Returns the most rows for a strip. */
+static int64_t choose_form(const worker *w, const block *blk, kops_gemm_strip *strip) {
+    enum { LEAST_SIDE = 24, LEAST_DEPTH = 64 };
+    const kops_gemm_microkernel *kernel = w->job->route.kernel;
+    if (!kernel->find_b_terms || kops_min(blk->area.rows, blk->area.cols) < LEAST_SIDE ||
+        blk->depth < LEAST_DEPTH)
+        return kernel->rows;
+    strip->b_terms = (void *)(w->room + w->job->b_terms_offset);
+    kernel->find_b_terms(strip);
+    return KOPS_GEMM_WINOGRAD_ROWS;
 }
 
 static void multiply_block(const worker *w, const block *blk, kops_gemm_feed feed) {
@@ -116,15 +135,16 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
     if (last && job->home == KOPS_SUMS_ARE_C && kops_gemm_has(job->plan, KOPS_GEMM_BIAS))
         bias = kops_gemm_operand_at(job, KOPS_GEMM_BIAS, area);
     feed_b(w, blk, feed, &strip);
+    const int64_t most_rows = dots ? KOPS_GEMM_BAND : choose_form(w, blk, &strip);
 
     for (int64_t band = 0; band < area.rows; band += KOPS_GEMM_BAND) {
         const int64_t end = kops_min(band + KOPS_GEMM_BAND, area.rows);
         strip.a = feed_a(w, blk, band, end - band);
         for (int64_t row = band; row < end; row += strip.rows) {
-            strip.rows = dots ? end - row : strip_rows(end - row, kernel->rows);
+            strip.rows = strip_rows(end - row, most_rows);
             strip.sums = kops_gemm_panel(kops_gemm_corner(sums, row, 0));
             if (bias.dtype) strip.addend = kops_gemm_panel(kops_gemm_corner(bias, row, 0));
-            look_ahead(w, blk, row, &strip);
+            look_ahead(w, blk, feed, row, &strip);
             (dots ? kernel->dots : kernel->tiles)(&strip);
             strip.a.data += strip.rows * strip.a.pitch;
         }

@@ -1,35 +1,18 @@
 /* The microkernels: one source for every pair of dtypes and every size of tile. Compiled once for
  * each code path. */
-#include "gemm/cpu/kernels.h"
-#include "gemm/cpu/lane_products.h"
-
-enum {
-    /* A tile's sums take three quarters of the registers, and a step of b most of the rest. */
-    ROWS = 6,
-    VECTORS = VEC_REGISTERS / 8,
-    CHAINS = 8, /* independent sums that keep two multipliers of latency 4 busy */
-    DOT_ROWS = VEC_REGISTERS / 8,
-    DOT_COLS = 4
-};
+#include "gemm/cpu/tile.h"
+#include "gemm/cpu/winograd.h"
 
 /* ---- Tiles: b in panels, and a lane for each column ------------------------------------------ */
-
-typedef struct tile {
-    kops_dtype A, B;
-    int rows, vectors; /* more vectors than a panel has reach into the next panels */
-} tile;
 
 KOPS_INLINE void tile_step(tile t, vec sums[ROWS][CHAINS], const char *a, int64_t a_pitch,
                            const char *b, int64_t b_pitch) {
     const kops_dtype type = gemm_sum_type(t.A);
-    const int64_t vector_bytes = vec_lanes(type) * GEMM_GROUP(t.A, t.B) * kops_size(t.B);
     KOPS_UNROLL
     for (int pass = 0; pass < gemm_passes(t.A, t.B); pass++) {
-        vec of_b[CHAINS];
+        vec of_b[CHAINS] = {0};
         KOPS_UNROLL
-        for (int j = 0; j < t.vectors; j++)
-            of_b[j] = gemm_load_step(t.A, t.B,
-                                     b + j / VECTORS * b_pitch + j % VECTORS * vector_bytes, pass);
+        for (int j = 0; j < t.vectors; j++) of_b[j] = b_vector(t, b, b_pitch, j, pass);
         KOPS_UNROLL
         for (int i = 0; i < t.rows; i++) {
             const vec of_a = vec_splat(type, a + i * a_pitch + pass * kops_size(type));
@@ -55,13 +38,9 @@ KOPS_INLINE void tile_store(tile t, char *row, int j, int64_t last, vec v) {
         vec_store(gemm_sum_type(t.A), p, 0, last, v);
 }
 
-#define EACH_SUM(t)                                \
-    KOPS_UNROLL                                    \
-    for (int i = 0; i < (t).rows; i++) KOPS_UNROLL \
-    for (int j = 0; j < (t).vectors; j++)
-
-/* The tile that starts at a panel's first column. */
-KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel) {
+/* The tile that starts at a panel's first column; in Winograd's form if there are a_terms. */
+KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel,
+                          const uint32_t *a_terms) {
     const kops_dtype type = gemm_sum_type(t.A);
     const int64_t lanes = vec_lanes(type), col = panel * VECTORS * lanes;
     const int64_t last = kops_min(s->cols - col - (t.vectors - 1) * lanes, lanes);
@@ -72,14 +51,23 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel) {
         EACH_SUM(t) sums[i][j] = tile_load(t, kops_panel_row(out, i), j, last);
     }
 
-    const char *b = s->b + panel * s->b_pitch, *ahead = s->ahead + panel * s->ahead_pitch;
-    const char *end = s->a.data + s->depth * kops_size(t.A);
-    for (const char *a = s->a.data; a < end; a += GEMM_GROUP(t.A, t.B) * kops_size(t.A)) {
+    const char *b = s->b + panel * s->b_pitch, *ahead = s->ahead + panel * s->b_pitch;
+    const char *a = s->a.data, *end = a + s->depth * kops_size(t.A);
+    if (HAS_WINOGRAD(t.A) && a_terms) {
+        EACH_SUM(t) {
+            const vec of_b = vec_load_bytes(s->b_terms + col + j * lanes, VEC_BYTES);
+            sums[i][j] = (vec)((vec_u32)sums[i][j] - (vec_u32)of_b - a_terms[i]);
+        }
+        for (; a <= end - 2 * STEP_BYTES; a += 2 * STEP_BYTES, b += 2 * s->b_step) {
+            winograd_step(t, sums, a, s->a.pitch, b, s->b_step);
+            b_prefetch(t, ahead, s->b_pitch);
+            ahead += 2 * s->ahead_step;
+        }
+    }
+    for (; a < end; a += GEMM_GROUP(t.A, t.B) * kops_size(t.A)) {
         tile_step(t, sums, a, s->a.pitch, b, s->b_pitch);
         b += s->b_step;
-        if (t.vectors > VECTORS) continue;
-        __builtin_prefetch(ahead, 0, 2);
-        if (t.vectors > 2) __builtin_prefetch(ahead + KOPS_CACHE_LINE, 0, 2);
+        b_prefetch(t, ahead, s->b_pitch);
         ahead += s->ahead_step;
     }
 
@@ -92,36 +80,45 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel) {
     EACH_SUM(t) tile_store(t, kops_panel_row(out, i), j, last, sums[i][j]);
 }
 
-KOPS_INLINE void tile_row(kops_dtype A, kops_dtype B, int rows, const kops_gemm_strip *s) {
+KOPS_INLINE void tile_row(kops_dtype A, kops_dtype B, int rows, const kops_gemm_strip *s,
+                          const uint32_t *a_terms) {
     int64_t panel = 0, vectors = kops_ceil_div(s->cols, GEMM_LANES(A));
     if (rows * VECTORS < CHAINS && rows <= 2) {
         const int wide = CHAINS / rows;
         for (; vectors >= wide; vectors -= wide, panel += wide / VECTORS)
-            tile_run((tile){A, B, rows, wide}, s, panel);
+            tile_run((tile){A, B, rows, wide}, s, panel, a_terms);
     }
     for (; vectors >= VECTORS; vectors -= VECTORS)
-        tile_run((tile){A, B, rows, VECTORS}, s, panel++);
-    if (vectors == 1) tile_run((tile){A, B, rows, 1}, s, panel);
-    if (VECTORS > 2 && vectors == 2) tile_run((tile){A, B, rows, 2}, s, panel);
-    if (VECTORS > 3 && vectors == 3) tile_run((tile){A, B, rows, 3}, s, panel);
+        tile_run((tile){A, B, rows, VECTORS}, s, panel++, a_terms);
+    if (vectors == 1) tile_run((tile){A, B, rows, 1}, s, panel, a_terms);
+    if (VECTORS > 2 && vectors == 2) tile_run((tile){A, B, rows, 2}, s, panel, a_terms);
+    if (VECTORS > 3 && vectors == 3) tile_run((tile){A, B, rows, 3}, s, panel, a_terms);
 }
 
 KOPS_INLINE void tiles(kops_dtype A, kops_dtype B, const kops_gemm_strip *s) {
+    if (HAS_WINOGRAD(A) && s->b_terms && s->rows == KOPS_GEMM_WINOGRAD_ROWS) {
+        uint32_t a_terms[KOPS_GEMM_WINOGRAD_ROWS];
+        find_a_terms(s, a_terms);
+        tile_row(A, B, KOPS_GEMM_WINOGRAD_ROWS, s, a_terms);
+        return;
+    }
     switch (s->rows) {
-    case 1: tile_row(A, B, 1, s); break;
-    case 2: tile_row(A, B, 2, s); break;
-    case 3: tile_row(A, B, 3, s); break;
-    case 4: tile_row(A, B, 4, s); break;
-    case 5: tile_row(A, B, 5, s); break;
-    default: tile_row(A, B, ROWS, s);
+    case 1: tile_row(A, B, 1, s, NULL); break;
+    case 2: tile_row(A, B, 2, s, NULL); break;
+    case 3: tile_row(A, B, 3, s, NULL); break;
+    case 4: tile_row(A, B, 4, s, NULL); break;
+    case 5: tile_row(A, B, 5, s, NULL); break;
+    default: tile_row(A, B, ROWS, s, NULL);
     }
 }
 
 /* ---- Dots: b by columns, and lanes along k --------------------------------------------------- */
 
+enum { DOT_ROWS = VEC_REGISTERS / 8, DOT_COLS = 4 };
+
 KOPS_INLINE void dot_step(tile t, vec sums[DOT_ROWS][DOT_COLS], kops_panel a,
                           const char *const *columns, int64_t at, int64_t n) {
-    vec of_a[DOT_ROWS];
+    vec of_a[DOT_ROWS] = {0};
     KOPS_UNROLL
     for (int i = 0; i < t.rows; i++) of_a[i] = vec_load(t.A, kops_panel_row(a, i), at, n);
     KOPS_UNROLL
@@ -240,18 +237,29 @@ KOPS_INLINE void unshift(const kops_gemm_strip *s) {
     DEFINE_FORM(tiles, name, KOPS_##A, KOPS_##B) DEFINE_FORM(dots, name, KOPS_##A, KOPS_##B)
 EACH_MICROKERNEL(DEFINE)
 
-#define ENTRY(pair, A, B, needs)                       \
-    {.name = #pair,                                    \
-     .features = (needs),                              \
-     .a = KOPS_##A,                                    \
-     .b = KOPS_##B,                                    \
-     .sum = GEMM_SUM_TYPE(KOPS_##A),                   \
-     .rows = ROWS,                                     \
-     .width = (int64_t)VECTORS * GEMM_LANES(KOPS_##A), \
-     .lanes = GEMM_LANES(KOPS_##A),                    \
-     .group = GEMM_GROUP(KOPS_##A, KOPS_##B),          \
-     .tiles = pair##_tiles,                            \
-     .dots = pair##_dots},
+static void i16_i8_terms(const kops_gemm_strip *s) {
+    find_b_terms(KOPS_I8, s);
+}
+
+static void i16_i16_terms(const kops_gemm_strip *s) {
+    find_b_terms(KOPS_I16, s);
+}
+
+#define ENTRY(pair, A, B, needs)                            \
+    {.name = #pair,                                         \
+     .features = (needs),                                   \
+     .a = KOPS_##A,                                         \
+     .b = KOPS_##B,                                         \
+     .sum = GEMM_SUM_TYPE(KOPS_##A),                        \
+     .rows = ROWS,                                          \
+     .width = (int64_t)VECTORS * GEMM_LANES(KOPS_##A),      \
+     .lanes = GEMM_LANES(KOPS_##A),                         \
+     .group = GEMM_GROUP(KOPS_##A, KOPS_##B),               \
+     .tiles = pair##_tiles,                                 \
+     .dots = pair##_dots,                                   \
+     .find_b_terms = !HAS_WINOGRAD(KOPS_##A) ? NULL         \
+                     : KOPS_##B == KOPS_I8   ? i16_i8_terms \
+                                             : i16_i16_terms},
 static const kops_gemm_microkernel list[] = {EACH_MICROKERNEL(ENTRY){0}};
 
 const struct kops_gemm_microkernels VEC_TARGET(kops_gemm_microkernels) = {list};

@@ -3,11 +3,20 @@
 
 #include <string.h>
 
+static bool widens(kops_dtype to, kops_dtype from) {
+    return to == KOPS_I16 && (from == KOPS_U8 || from == KOPS_I8);
+}
+
 void kops_gemm_copy(kops_isa isa, kops_gemm_matrix to, kops_gemm_matrix from, int64_t rows,
                     int64_t cols, kops_gemm_stage *stage) {
     enum { SIDE = 64 }; /* columns enough for a transposition in whole vectors */
     const bool adjacent = to.at.col_stride == kops_size(to.dtype) &&
                           from.at.col_stride == kops_size(from.dtype) && cols > 1;
+    if (adjacent && widens(to.dtype, from.dtype)) {
+        kops_gemm_block_kernels_for(isa)->widen(kops_gemm_panel(to), from.dtype,
+                                                kops_gemm_panel(from), rows, cols);
+        return;
+    }
     const int64_t col_step = adjacent ? cols : rows == 1 ? KOPS_GEMM_STAGE : SIDE;
     const int64_t row_step = adjacent || to.dtype == from.dtype ? rows : KOPS_GEMM_STAGE / SIDE;
     for (int64_t col = 0; col < cols; col += col_step)
@@ -25,8 +34,8 @@ void kops_gemm_pack_rows(kops_isa isa, kops_gemm_matrix to, int64_t group, kops_
         memset(kops_gemm_corner(to, row, cols).at.data, 0, (size_t)padding);
 }
 
-static bool is_ready(const kops_gemm_panels *to, kops_gemm_matrix from, int64_t cols) {
-    return from.dtype == to->dtype && (from.at.col_stride == kops_size(from.dtype) || cols == 1);
+static bool has_rows(kops_gemm_matrix x, int64_t cols) {
+    return x.at.col_stride == kops_size(x.dtype) || cols == 1;
 }
 
 /* For a source stored by rows. */
@@ -34,7 +43,8 @@ static void weave_rows(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matri
                        int64_t depth, int64_t cols, kops_gemm_stage *stage) {
     enum { STAGED_ROWS = 8 }; /* a multiple of any group */
     const int64_t size = kops_size(to->dtype), width = to->layout.width;
-    const bool ready = is_ready(to, from, cols);
+    const bool ready =
+        has_rows(from, cols) && (from.dtype == to->dtype || widens(to->dtype, from.dtype));
     const int64_t row_step = ready ? depth : STAGED_ROWS;
     const int64_t room = (int64_t)sizeof *stage->tile / STAGED_ROWS / size;
     const int64_t col_step = ready ? cols : room / width * width;
@@ -45,6 +55,7 @@ static void weave_rows(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matri
                                      .width = width,
                                      .group = to->layout.group,
                                      .size = size,
+                                     .dtype = ready ? from.dtype : to->dtype,
                                      .from = kops_gemm_panel(from),
                                      .rows = kops_min(row_step, depth - row),
                                      .cols = kops_min(col_step, cols - col)};
@@ -65,7 +76,8 @@ static void turn_columns(kops_isa isa, const kops_gemm_panels *to, char *panel,
                          kops_gemm_stage *stage) {
     const int64_t size = kops_size(to->dtype), width = to->layout.width, group = to->layout.group;
     const int64_t word = group * size, padding = kops_round_up(cols, to->lanes) - cols;
-    const int64_t ready = is_ready(to, columns, depth) ? depth & -group : 0;
+    const int64_t ready =
+        columns.dtype == to->dtype && has_rows(columns, depth) ? depth & -group : 0;
     const int64_t room = (int64_t)sizeof *stage->tile / width / size & -group;
     for (int64_t at = 0, count; at < depth; at += count) {
         kops_gemm_matrix source = kops_gemm_corner(columns, 0, at);

@@ -12,6 +12,8 @@ enum {
     LEAST_SLICE = 2048,
     /* Up to this many rows, packing b would cost more than its better locality gives back. */
     FEW_ROWS = 48,
+    /* Up to this many, times the group, the time goes into fetching a large b, not multiplying. */
+    STARVED_ROWS = 12,
     /* Rows of b that are swept side by side: few enough for the prefetchers to follow, and enough
      * to pay for loading and storing the sums. */
     SWEPT_ROWS = 16
@@ -128,8 +130,10 @@ static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, 
     if (plan->packed) return weigh(plan, &v, direct, KOPS_FEED_PACKED);
     if (direct && direct->b != v.b) direct = NULL;
 
+    const bool cached = kops_mul_capped(plan->k, v.n) <= ctx->machine->l2 / 2 / kops_size(v.b);
     const candidate tiles =
-        direct && v.b_by_rows && direct->group == 1 && v.n >= direct->lanes
+        direct && v.b_by_rows && direct->group == 1 && v.n >= direct->lanes &&
+                (cached || v.m <= STARVED_ROWS)
             ? weigh(plan, &v, direct, KOPS_FEED_ROWS)
             : weigh(plan, &v, choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
     if (!direct || !v.b_by_cols) return tiles;
@@ -158,29 +162,39 @@ static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
     route->slices = kops_max(kops_ceil_div(plan->k, route->slice_depth), 1);
 }
 
+/* How much of k a block should have. */
+static int64_t block_depth(const kops_machine *machine, const kops_gemm_plan *plan,
+                           const kops_gemm_route *route) {
+    const kops_gemm_microkernel *kernel = route->kernel;
+    const int64_t a_size = kops_size(kernel->a), swept = SWEPT_ROWS * kernel->group;
+    int64_t most = machine->l1 / 2 / (kernel->rows * a_size);
+    if (route->feed == KOPS_FEED_COLUMNS) {
+        most = machine->l1 / 2 / kops_size(kernel->b);
+    } else if (plan->packed) {
+        /* One strip reads b just once, which goes fastest in long runs. */
+        if (plan->m <= kernel->rows) most = machine->l2 / 4 / (plan->m * a_size);
+    } else if (plan->m <= STARVED_ROWS * kernel->group && plan->n > 2 * route->layout.width &&
+               kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1)) {
+        return even_piece(route->slice_depth, swept, swept);
+    }
+    return even_piece(route->slice_depth, most, KOPS_CACHE_LINE);
+}
+
 /* A tile's rows of a stay in L1 while a block of b streams past from L2. */
 static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
                        kops_gemm_route *route) {
-    const kops_gemm_microkernel *kernel = route->kernel;
-    const int64_t b_size = kops_size(kernel->b), width = route->layout.width;
-    int64_t b_bytes = machine->l2 / 2;
     if (kops_mul_capped(plan->k, plan->n) <= machine->l1 / 2 / 8) {
         route->block_depth = route->slice_depth;
         route->block_cols = plan->n;
         return;
     }
-    int64_t depth = machine->l1 / 2 / (kernel->rows * kops_size(kernel->a));
-    if (route->feed == KOPS_FEED_COLUMNS) depth = machine->l1 / 2 / b_size;
-    if (route->feed == KOPS_FEED_PACKED) b_bytes /= 2; /* the next block is on its way */
-    const bool sweeps = route->feed != KOPS_FEED_COLUMNS && plan->m <= FEW_ROWS && !plan->packed &&
-                        kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1) && plan->n > 2 * width;
-    if (sweeps) {
-        depth = SWEPT_ROWS * kernel->group;
-        b_bytes /= 4;
-    }
-    route->block_depth = even_piece(route->slice_depth, depth, sweeps ? depth : KOPS_CACHE_LINE);
+    route->block_depth = block_depth(machine, plan, route);
     /* The sums of a block are kept too, which bounds its width where it is shallow. */
-    const int64_t column_bytes = kops_max(route->block_depth * b_size, 128);
+    int64_t column_bytes = 128;
+    if (!plan->packed || plan->m > route->kernel->rows)
+        column_bytes = kops_max(route->block_depth * kops_size(route->kernel->b), column_bytes);
+    /* The next block of a packed b is on its way, and needs as much room. */
+    const int64_t b_bytes = machine->l2 / (plan->packed ? 4 : 2), width = route->layout.width;
     route->block_cols = kops_max(b_bytes / column_bytes / width, 1) * width;
 }
 

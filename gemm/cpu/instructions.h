@@ -1,20 +1,33 @@
-/* The instructions that only microkernels use, for each target. All but the first add products of
+/* The instructions that only microkernels use, for each target. A gemm_dot adds the products of
  * neighbouring narrow elements to 32-bit lanes.
  *
- * Extensions are written as assembly. They then need no compiler flags that could leak into other
- * code, and gcc keeps the sums in place, which it fails to do with the intrinsics. Tests build the
- * microkernels a second time, with plain C in their place. */
+ * Whatever adds to a sum is written as assembly. gcc then keeps the sums in place, where with
+ * intrinsics it spills them, and extensions need no flags that could leak into other code. Tests
+ * build the microkernels a second time, with plain C for the extensions. */
 #ifndef KOPS_GEMM_CPU_INSTRUCTIONS_H
 #define KOPS_GEMM_CPU_INSTRUCTIONS_H
 
 #include "runtime/machine.h"
-#include "simd/vec.h"
+#include "simd/convert.h"
 
 #if defined(KOPS_TARGET_AVX512) || defined(KOPS_TARGET_AVX2)
 
-/* The i8 elements in the low half of v, as i16. */
-KOPS_INLINE vec gemm_widen_i8(vec v) {
-    return (vec)MM(cvtepi8_epi16)(X86_LOW(v));
+/* The u8 or i8 elements in the low half of v, as i16. */
+KOPS_INLINE vec gemm_widen(kops_dtype from, vec v) {
+    return (vec)(from == KOPS_I8 ? MM(cvtepi8_epi16)(X86_LOW(v)) : MM(cvtepu8_epi16)(X86_LOW(v)));
+}
+
+/* The odd bf16 elements of v, as f32. A full tile has no register left for the mask. */
+KOPS_INLINE vec gemm_odd_bf16(vec v) {
+    __extension__ static const _Alignas(VEC_BYTES)
+        uint32_t mask[] = {[0 ... VEC_BYTES / 4 - 1] = 0xffff0000};
+    __asm__("vandps %1, %0, %0" : "+v"(v) : "m"(mask));
+    return v;
+}
+
+KOPS_INLINE vec gemm_muladd_f32(vec sum, vec a, vec b) {
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
 }
 
 KOPS_INLINE vec gemm_dot_i16(vec sum, vec a, vec b) {
@@ -25,8 +38,20 @@ KOPS_INLINE vec gemm_dot_i16(vec sum, vec a, vec b) {
 
 #else
 
-KOPS_INLINE vec gemm_widen_i8(vec v) {
-    return (vec)((vec_i16)vec_zip(1, v, v, false) >> 8);
+KOPS_INLINE vec gemm_widen(kops_dtype from, vec v) {
+    vec_u64 spread = (vec_u64)v; /* vec_zip reads the low half of each 16 bytes */
+    KOPS_UNROLL
+    for (int i = 1; i < VEC_BYTES / 16; i++) spread[2 * i] = ((vec_u64)v)[i];
+    const vec twice = vec_zip(1, (vec)spread, (vec)spread, false);
+    return from == KOPS_I8 ? (vec)((vec_i16)twice >> 8) : (vec)((vec_u16)twice >> 8);
+}
+
+KOPS_INLINE vec gemm_odd_bf16(vec v) {
+    return vec_split_bf16(v, true);
+}
+
+KOPS_INLINE vec gemm_muladd_f32(vec sum, vec a, vec b) {
+    return vec_muladd(KOPS_F32, a, b, sum);
 }
 
 KOPS_INLINE vec gemm_dot_i16(vec sum, vec a, vec b) {

@@ -14,10 +14,14 @@ typedef struct kops_gemm_strip {
     kops_panel sums;
     bool resume;       /* go on from the values in sums */
     kops_panel addend; /* added last, if it has data; never a splat */
+    int32_t *b_terms;  /* from the microkernel's `find_b_terms`, or NULL */
     /* Memory that a later call will need. Each step prefetches here and then moves on. */
     const char *ahead;
-    int64_t ahead_step, ahead_pitch; /* as for b */
+    int64_t ahead_step; /* panels are b_pitch apart here too */
 } kops_gemm_strip;
+
+/* The rows of a strip that gains from b_terms. */
+enum { KOPS_GEMM_WINOGRAD_ROWS = 4 };
 
 typedef void kops_gemm_strip_fn(const kops_gemm_strip *strip);
 
@@ -34,6 +38,8 @@ typedef struct kops_gemm_microkernel {
     /* For b by columns, with any number of rows. It reads nothing past its operands, and neither
      * prefetches nor takes an addend. The order of a sum depends on where k is cut. */
     kops_gemm_strip_fn *dots;
+    /* If not NULL, fills b_terms for whole lanes of columns, with which `tiles` is faster. */
+    kops_gemm_strip_fn *find_b_terms;
 } kops_gemm_microkernel;
 
 /* A code path's microkernels, ended by one with no name. */
@@ -46,6 +52,7 @@ typedef struct kops_gemm_weave {
     char *to;
     int64_t to_pitch; /* bytes from panel to panel */
     int64_t width, group, size;
+    kops_dtype dtype; /* of the source; u8 and i8 may widen to a size of 2 */
     kops_panel from;
     int64_t rows, cols;
 } kops_gemm_weave;
@@ -59,6 +66,8 @@ typedef struct kops_gemm_terms {
 } kops_gemm_terms;
 
 struct kops_gemm_block_kernels {
+    /* Converts rows of u8 or i8 to i16. */
+    void (*widen)(kops_panel to, kops_dtype dtype, kops_panel from, int64_t rows, int64_t cols);
     void (*weave)(const kops_gemm_weave *weave);
     /* The type is that of every panel: i32, i64, f32 or f64. For i32 the factors are in .i64. */
     void (*combine)(kops_dtype type, const kops_gemm_terms *terms);

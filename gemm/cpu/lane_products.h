@@ -21,6 +21,10 @@ KOPS_INLINE bool gemm_shifts_b(kops_dtype A, kops_dtype B) {
     return A == KOPS_I8 && B == KOPS_I8;
 }
 
+KOPS_INLINE vec gemm_shifted(vec v) {
+    return (vec)((vec_u8)v + 128);
+}
+
 KOPS_INLINE vec gemm_multiply_add(kops_dtype A, vec sum, vec a, vec b) {
     switch (A) {
 #ifdef GEMM_VNNI
@@ -31,16 +35,18 @@ KOPS_INLINE vec gemm_multiply_add(kops_dtype A, vec sum, vec a, vec b) {
     case KOPS_BF16: return gemm_dot_bf16(sum, a, b);
 #endif
     case KOPS_I16: return gemm_dot_i16(sum, a, b);
-    default: return vec_muladd(A, a, b, sum);
+    case KOPS_F32: return gemm_muladd_f32(sum, a, b);
+    case KOPS_F64: return vec_muladd(KOPS_F64, a, b, sum);
+    default: return vec_muladd(KOPS_I64, a, b, sum);
     }
 }
 
 /* n adjacent elements of b, ready to meet as many of a. */
 KOPS_INLINE vec gemm_load_run(kops_dtype A, kops_dtype B, const char *b, int64_t n) {
     const vec v = vec_load(B, b, 0, n);
-    if (gemm_shifts_b(A, B)) return vec_add(B, v, vec_bits(B, 128));
-    if (A == KOPS_I16 && B == KOPS_I8) return gemm_widen_i8(v);
-    return A == KOPS_F32 ? vec_convert(A, B, v) : v;
+    if (gemm_shifts_b(A, B)) return gemm_shifted(v);
+    if (A == KOPS_I16 && B == KOPS_I8) return gemm_widen(KOPS_I8, v);
+    return A == KOPS_F32 && B == KOPS_BF16 ? vec_promote(KOPS_BF16, v) : v;
 }
 
 /* A step takes two passes where a lane of b holds two elements that must be widened apart. */
@@ -50,9 +56,10 @@ KOPS_INLINE int gemm_passes(kops_dtype A, kops_dtype B) {
 
 /* One vector of a panel's step. */
 KOPS_INLINE vec gemm_load_step(kops_dtype A, kops_dtype B, const char *b, int pass) {
-    if (gemm_passes(A, B) == 1) return gemm_load_run(A, B, b, vec_lanes(A));
-    const vec_u32 pairs = (vec_u32)vec_load_bytes(b, VEC_BYTES);
-    return (vec)(pass ? pairs & 0xffff0000 : pairs << 16);
+    if (A == KOPS_I16 && B == KOPS_I8) return gemm_widen(KOPS_I8, vec_load_bytes(b, VEC_BYTES / 2));
+    const vec v = vec_load_bytes(b, VEC_BYTES);
+    if (gemm_passes(A, B) == 2) return pass ? gemm_odd_bf16(v) : vec_split_bf16(v, false);
+    return gemm_shifts_b(A, B) ? gemm_shifted(v) : v;
 }
 
 /* In each of the low lanes, up to 16 bytes of them, the sum of all lanes of one of the vectors. */

@@ -1,0 +1,43 @@
+/* The tile of sums that a microkernel holds in registers, and how it finds its vectors of b. */
+#ifndef KOPS_GEMM_CPU_TILE_H
+#define KOPS_GEMM_CPU_TILE_H
+
+#include "gemm/cpu/kernels.h"
+#include "gemm/cpu/lane_products.h"
+
+enum {
+    /* A tile's sums take three quarters of the registers, and a step of b most of the rest. */
+    ROWS = 6,
+    VECTORS = VEC_REGISTERS / 8,
+    CHAINS = 8 /* independent sums that keep two multipliers of latency 4 busy */
+};
+
+typedef struct tile {
+    kops_dtype A, B;
+    int rows, vectors; /* more vectors than a panel has reach into the next panels */
+} tile;
+
+#define EACH_SUM(t)                                \
+    KOPS_UNROLL                                    \
+    for (int i = 0; i < (t).rows; i++) KOPS_UNROLL \
+    for (int j = 0; j < (t).vectors; j++)
+
+/* Bytes from a step of b to its vector j, with panels `pitch` apart. */
+KOPS_INLINE int64_t b_offset(tile t, int64_t pitch, int j) {
+    return j / VECTORS * pitch +
+           j % VECTORS * (GEMM_LANES(t.A) * GEMM_GROUP(t.A, t.B) * kops_size(t.B));
+}
+
+KOPS_INLINE vec b_vector(tile t, const char *step, int64_t pitch, int j, int pass) {
+    return gemm_load_step(t.A, t.B, step + b_offset(t, pitch, j), pass);
+}
+
+/* Asks for each cache line of a step. */
+KOPS_INLINE void b_prefetch(tile t, const char *step, int64_t pitch) {
+    KOPS_UNROLL
+    for (int j = 0; j < t.vectors; j++)
+        if (b_offset(t, 0, j) % KOPS_CACHE_LINE == 0)
+            __builtin_prefetch(step + b_offset(t, pitch, j), 0, 2);
+}
+
+#endif
