@@ -1,0 +1,129 @@
+/* oneDNN as an engine. The linker sends the library's calls to it through the wrappers here, which
+ * count its products and can misreport its instruction set. Without VNNI it is still exact while b
+ * stays within -64 to 63, so any x86 machine can run it. */
+#include "tests/gemm/product.h"
+
+#include "runtime/context.h"
+
+#if KOPS_HAVE_ONEDNN && defined(__x86_64__)
+
+#include <dnnl.h>
+#include <omp.h>
+
+static atomic_int products, products_with_threads;
+static dnnl_cpu_isa_t claimed_isa; /* 0 for the truth */
+static bool out_of_memory;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names */
+__typeof__(dnnl_get_effective_cpu_isa) __real_dnnl_get_effective_cpu_isa;
+dnnl_cpu_isa_t __wrap_dnnl_get_effective_cpu_isa(void) {
+    return claimed_isa ? claimed_isa : __real_dnnl_get_effective_cpu_isa();
+}
+
+#define WRAP(name, a_type)                                                                        \
+    __typeof__(name) __real_##name;                                                               \
+    dnnl_status_t __wrap_##name(char a_order, char b_order, char offset_kind, int64_t m,          \
+                                int64_t n, int64_t k, float alpha, const a_type *a,               \
+                                int64_t a_pitch, a_type a_zero, const int8_t *b, int64_t b_pitch, \
+                                int8_t b_zero, float beta, int32_t *c, int64_t c_pitch,           \
+                                const int32_t *offset) {                                          \
+        if (out_of_memory) return dnnl_out_of_memory;                                             \
+        products_with_threads += omp_get_max_threads() > 1;                                       \
+        const dnnl_status_t status =                                                              \
+            __real_##name(a_order, b_order, offset_kind, m, n, k, alpha, a, a_pitch, a_zero, b,   \
+                          b_pitch, b_zero, beta, c, c_pitch, offset);                             \
+        products += status == dnnl_success;                                                       \
+        return status;                                                                            \
+    }
+WRAP(dnnl_gemm_u8s8s32, uint8_t)
+WRAP(dnnl_gemm_s8s8s32, int8_t)
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
+
+static void force_onednn(kops_context *ctx) {
+    ctx->engine = KOPS_ENGINE_ONEDNN;
+}
+
+static void forbid_onednn(kops_context *ctx) {
+    ctx->engine = KOPS_ENGINE_OWN;
+}
+
+/* Checks the product while oneDNN claims `isa`, and tells whether it did any of the work. */
+static bool runs_in_onednn(product p, dnnl_cpu_isa_t isa) {
+    const int callers_threads = omp_get_max_threads();
+    if (!p.configure) p.configure = force_onednn;
+    products = 0;
+    claimed_isa = isa;
+    check_and_release(p);
+    claimed_isa = 0;
+    g_assert_cmpint(products_with_threads, ==, 0);
+    g_assert_cmpint(omp_get_max_threads(), ==, callers_threads);
+    return products > 0;
+}
+
+static product with_7_bit_b(product p) {
+    for (int64_t i = 0; i < size_of(&p.x[B]); i++) set(&p.x[B], i, random_in(-64, 63));
+    return p;
+}
+
+static const dtypes pairs[] = {{KOPS_I32, KOPS_U8, KOPS_I8}, {KOPS_I32, KOPS_I8, KOPS_I8}};
+static const sizes modest = {20, 33, 50};
+static const dnnl_cpu_isa_t vnni = dnnl_cpu_isa_avx512_core_vnni;
+
+TEST("/gemm/onednn/runs-8-bit-products-stored-by-rows-or-columns") {
+    static const layout layouts[] = {DENSE, PADDED, TRANSPOSED};
+    static const sizes all[] = {{20, 33, 50}, {1, 40, 9}, {40, 1, 9}, {5, 6, 1}, {3, 4, 9000}};
+    EACH(dtypes, d, pairs) EACH(sizes, s, all) EACH(layout, of_a, layouts) {
+        product p = with_7_bit_b(product_of(*d, *s, PICK(layouts), *of_a, PICK(layouts)));
+        if (one_in(2)) add_random_terms(&p);
+        g_assert_true(runs_in_onednn(p, vnni));
+    }
+}
+
+LARGE_TEST("/gemm/onednn/shares-a-product-among-threads") {
+    EACH(dtypes, d, pairs) {
+        g_assert_true(
+            runs_in_onednn(with_7_bit_b(dense_product(*d, (sizes){150, 170, 300})), vnni));
+    }
+}
+
+TEST("/gemm/onednn/is-exact-past-2-to-the-24-and-2-to-the-31") {
+    const int64_t k = 140001;
+    const product p = product_from(KOPS_I64, constant_array(KOPS_U8, SHAPE(2, k), DENSE, 255),
+                                   constant_array(KOPS_I8, SHAPE(k, 2), DENSE, 63));
+    g_assert_true(runs_in_onednn(p, vnni));
+}
+
+TEST("/gemm/onednn/is-never-used-where-it-would-saturate") {
+    static const dnnl_cpu_isa_t without_vnni[] = {dnnl_cpu_isa_sse41, dnnl_cpu_isa_avx2,
+                                                  dnnl_cpu_isa_avx512_core};
+    EACH(dtypes, d, pairs) {
+        EACH(dnnl_cpu_isa_t, isa, without_vnni) {
+            g_assert_false(runs_in_onednn(dense_product(*d, modest), *isa));
+        }
+        /* On this machine as it is, either engine may run, and the result must be exact. */
+        runs_in_onednn(dense_product(*d, modest), 0);
+    }
+}
+
+TEST("/gemm/onednn/leaves-the-rest-to-the-own-kernels") {
+    g_assert_false(runs_in_onednn(product_of(pairs[0], modest, DENSE, GAPPED, DENSE), vnni));
+    g_assert_false(runs_in_onednn(product_of(pairs[0], modest, DENSE, DENSE, REVERSED), vnni));
+    g_assert_false(runs_in_onednn(dense_product(pairs[0], (sizes){4, 5, 0}), vnni));
+    product p = dense_product(pairs[0], modest);
+    p.configure = forbid_onednn;
+    g_assert_false(runs_in_onednn(p, dnnl_cpu_isa_avx512_core_amx));
+}
+
+TEST("/gemm/onednn/failure-falls-back-to-the-own-kernels") {
+    out_of_memory = true;
+    EACH(dtypes, d, pairs) g_assert_false(runs_in_onednn(dense_product(*d, modest), vnni));
+    out_of_memory = false;
+}
+
+#else
+
+TEST("/gemm/onednn/is-in-this-build") {
+    g_test_skip("built without oneDNN for x86");
+}
+
+#endif

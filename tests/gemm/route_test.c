@@ -1,0 +1,76 @@
+/* Every way through the host's blocking loops. run_case also compares the bits of thread counts. */
+#include "tests/gemm/product.h"
+
+#include "runtime/context.h"
+
+typedef struct kind {
+    dtypes dtypes;
+    kops_dtype packed_as;
+} kind;
+
+static const kind kinds[] = {
+    {{KOPS_F32, KOPS_F32, KOPS_F32}, 0},         {{KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_F32},
+    {{KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_BF16}, {{KOPS_BF16, KOPS_BF16, KOPS_BF16}, 0},
+    {{KOPS_F64, KOPS_F64, KOPS_F64}, 0},         {{KOPS_I32, KOPS_I8, KOPS_I8}, 0},
+    {{KOPS_I32, KOPS_U8, KOPS_I8}, 0},           {{KOPS_I32, KOPS_U8, KOPS_I8}, KOPS_I8},
+    {{KOPS_I64, KOPS_I32, KOPS_I64}, 0}};
+
+TEST("/gemm/route/every-shape-of-tile-is-right") {
+    EACH(kind, k, kinds)
+    for (int64_t tile_cols = 8; tile_cols <= 64; tile_cols *= 2)
+        check_every_tile((product){.packed_as = k->packed_as}, k->dtypes, tile_cols);
+}
+
+TEST("/gemm/route/shape-and-strides-choose-the-feed") {
+    static const struct feed {
+        const char *words;
+        sizes sizes;
+        layout of_b;
+        kops_dtype packed_as;
+    } feeds[] = {{"packing b", {100, 130, 40}, DENSE, 0},
+                 {"packing b", {100, 130, 40}, TRANSPOSED, 0},
+                 {"on packed b", {100, 130, 40}, DENSE, KOPS_F32},
+                 {"on rows of b", {3, 333, 70}, DENSE, 0},
+                 {"on columns of b", {1, 33, 1100}, TRANSPOSED, 0}};
+    EACH(struct feed, feed, feeds) {
+        product p = product_of(kinds[0].dtypes, feed->sizes, DENSE, DENSE, feed->of_b);
+        p.packed_as = feed->packed_as;
+        p.configure = shrink_caches;
+        check_product(&p);
+        check_route(&p, feed->words);
+        release_all();
+    }
+}
+
+TEST("/gemm/route/blocks-join-up") {
+    /* For the shrunk caches: many bands, a few strips, one row, one column, and a deep k. */
+    static const sizes all[] = {{101, 70, 45}, {50, 67, 403}, {9, 203, 131},
+                                {1, 530, 75},  {130, 1, 300}, {3, 19, 4201}};
+    static const layout layouts[] = {DENSE, DENSE, TRANSPOSED, TRANSPOSED, PADDED, SHUFFLED};
+    EACH(kind, k, kinds) EACH(sizes, s, all) for (int round = 0; round < rounds(2); round++) {
+        product p = product_of(k->dtypes, *s, round ? PICK(layouts) : DENSE,
+                               round ? PICK(layouts) : DENSE, PICK(layouts));
+        p.packed_as = k->packed_as;
+        p.configure = shrink_caches;
+        if (round) add_random_terms(&p);
+        check_and_release(p);
+    }
+}
+
+LARGE_TEST("/gemm/route/threads-share-large-products-without-changing-a-bit") {
+    static const sizes all[] = {{131, 150, 140}, {2, 700, 300}, {7, 9, 13000}};
+    EACH(kind, k, kinds) EACH(sizes, s, all) {
+        product p = product_of(k->dtypes, *s, DENSE, DENSE, one_in(2) ? DENSE : TRANSPOSED);
+        p.packed_as = k->packed_as;
+        if (one_in(2)) add_random_terms(&p);
+        check_and_release(p);
+    }
+}
+
+LARGE_TEST("/gemm/route/threads-share-batches-without-changing-a-bit") {
+    const shape shapes[] = {SHAPE(3, 70, 70), SHAPE(300, 12, 12)};
+    EACH(shape, s, shapes) {
+        check_and_release(product_from(KOPS_F32, random_array(KOPS_F32, *s, DENSE, ORDINARY),
+                                       random_array(KOPS_F32, *s, DENSE, ORDINARY)));
+    }
+}
