@@ -1,6 +1,6 @@
 # The manual, and the example.
 
-dist_doc_DATA =
+dist_doc_DATA = doc/gemm.md
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = doc/examples/tour.c

@@ -15,18 +15,21 @@ typedef struct kops_gemm_options {
     const kops_tensor *a_scale;
     const kops_tensor *b_scale;
     const kops_tensor *bias;
-    kops_op activation;  /* any unary operation */
+    kops_op activation;  /* KOPS_OP_NONE; any other is refused with KOPS_ERR_ARGUMENT */
     int64_t reserved[6]; /* zero */
 } kops_gemm_options;
 
-/* c = activation(alpha * a_scale * b_scale * ((a - a_zero) @ b) + beta * c + bias)
+/* c = alpha * a_scale * b_scale * ((a - a_zero) @ b) + beta * c + bias
  *
  * Shapes follow NumPy's matmul: vectors, and leading batch axes that broadcast. Any mix of dtypes
  * works. With 8-bit a and b the product is exact, on every processor and for any k, before scales
  * and the store. Floating products accumulate in the compute type, to within k + 8 epsilon times
- * the same of the magnitudes, and outside reproducible mode may treat subnormal bf16 as 0. Options,
- * a packed b and the activation count towards the compute type, and alpha and beta count as in
- * kops_add. With beta = 0, c is not read; otherwise it is an input too. Options may be NULL. */
+ * the same of the magnitudes, and may treat subnormal bf16 as 0. Options and a packed b count
+ * towards the compute type, and alpha and beta count as in kops_add. With beta = 0, c is not read;
+ * otherwise it is an input too. Options may be NULL.
+ *
+ * In reproducible mode, a floating compute type is refused with KOPS_ERR_UNSUPPORTED. That includes
+ * an 8-bit product with a floating scale or bias. */
 kops_status kops_gemm(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
                       const kops_tensor *b, double alpha, double beta,
                       const kops_gemm_options *options);
@@ -34,8 +37,8 @@ kops_status kops_matmul(kops_context *ctx, const kops_tensor *c, const kops_tens
                         const kops_tensor *b); /* c = a @ b */
 
 /* A k x n matrix converted to dtype and laid out once, for many products. It owns its copy.
- * Floating b is refused for an integer dtype. With a context whose settings differ from the packing
- * one's, a product is either right or refused. */
+ * Floating b is refused for an integer dtype. Any context may use it, but where the code path or
+ * a's dtype calls for another layout, each product first unpacks it. */
 typedef struct kops_packed kops_packed;
 
 kops_status kops_pack(kops_context *ctx, kops_packed **out, const kops_tensor *b, kops_dtype dtype);
