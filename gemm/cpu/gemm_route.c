@@ -154,7 +154,8 @@ static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
     if (plan->k >= 2 * (int64_t)LEAST_SLICE) {
         const int64_t tiles = plan->batches * kops_ceil_div(plan->m, route->kernel->rows) *
                               kops_ceil_div(plan->n, route->kernel->width);
-        most = kops_max(kops_ceil_div(plan->k, kops_ceil_div(ENOUGH_TASKS, tiles)), LEAST_SLICE);
+        const int64_t slices = kops_ceil_div(ENOUGH_TASKS, kops_max(tiles, 1));
+        most = kops_max(kops_ceil_div(plan->k, slices), LEAST_SLICE);
     }
     if (plan->bytes && (route->onednn || !kops_gemm_wraps(plan)))
         most = kops_min(most, EXACT_DEPTH);
@@ -189,8 +190,8 @@ static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
         return;
     }
     route->block_depth = block_depth(machine, plan, route);
-    /* The sums of a block are kept too, which bounds its width where it is shallow. */
-    int64_t column_bytes = 128;
+    /* A block's sums are kept too, which bounds its width if it is shallow or is read just once. */
+    int64_t column_bytes = 2 * (int64_t)KOPS_CACHE_LINE;
     if (!plan->packed || plan->m > route->kernel->rows)
         column_bytes = kops_max(route->block_depth * kops_size(route->kernel->b), column_bytes);
     /* The next block of a packed b is on its way, and needs as much room. */

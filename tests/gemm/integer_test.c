@@ -35,6 +35,8 @@ TEST("/gemm/int8/is-exact-at-the-ends-of-the-range") {
         randomize(&p.x[A], WILD);
         randomize(&p.x[B], WILD);
         p.packed_as = one_in(2) ? d->b : 0;
+        check_product(&p);
+        p.configure = lose_extensions;
         check_and_release(p);
     }
 }
@@ -61,6 +63,7 @@ TEST("/gemm/int8/is-exact-for-any-strides") {
         const sizes s = {random_in(1, one_in(4) ? 70 : 14), random_in(1, 70), random_in(1, 70)};
         product p = product_of(PICK(byte_pairs), s, random_output_layout(), of_a, of_b);
         if (one_in(3)) p.packed_as = p.x[B].dtype;
+        if (one_in(2)) p.configure = lose_extensions;
         check_and_release(p);
     }
 }

@@ -3,7 +3,7 @@
  * stays within -64 to 63, so any x86 machine can run it. */
 #include "tests/gemm/product.h"
 
-#include "runtime/context.h"
+#include "gemm/cpu/onednn.h"
 
 #if KOPS_HAVE_ONEDNN && defined(__x86_64__)
 
@@ -110,8 +110,33 @@ TEST("/gemm/onednn/leaves-the-rest-to-the-own-kernels") {
     g_assert_false(runs_in_onednn(product_of(pairs[0], modest, DENSE, DENSE, REVERSED), vnni));
     g_assert_false(runs_in_onednn(dense_product(pairs[0], (sizes){4, 5, 0}), vnni));
     product p = dense_product(pairs[0], modest);
+    p.x[C] = kops_slice(p.x[C], 0, modest.m - 1, modest.m, -1);
+    g_assert_false(runs_in_onednn(p, vnni));
+    p = dense_product(pairs[0], modest);
     p.configure = forbid_onednn;
     g_assert_false(runs_in_onednn(p, dnnl_cpu_isa_avx512_core_amx));
+}
+
+/* Asks without running, since this machine may lack AVX-512. */
+static bool is_chosen(sizes s, dnnl_cpu_isa_t isa) {
+    const product p = dense_product(pairs[0], s);
+    const kops_gemm_request request = {.c = &p.x[C], .a = &p.x[A], .b = &p.x[B], .alpha = 1};
+    kops_context ctx = *kops_default_context();
+    ctx.isa = KOPS_ISA_AVX512;
+    ctx.engine = KOPS_ENGINE_AUTO;
+    kops_gemm_plan plan;
+    SUCCEEDS(kops_plan_gemm(&(kops_call){.name = "test", .ctx = &ctx}, &plan, &request));
+    claimed_isa = isa;
+    const bool chosen = kops_gemm_wants_onednn(&ctx, &plan);
+    claimed_isa = 0;
+    return chosen;
+}
+
+TEST("/gemm/onednn/is-chosen-unasked-only-for-large-products-on-amx") {
+    const sizes large = {64, 64, 256};
+    g_assert_true(is_chosen(large, dnnl_cpu_isa_avx512_core_amx));
+    g_assert_false(is_chosen(large, vnni));
+    g_assert_false(is_chosen(modest, dnnl_cpu_isa_avx512_core_amx));
 }
 
 TEST("/gemm/onednn/failure-falls-back-to-the-own-kernels") {

@@ -41,10 +41,6 @@ static void change_settings(kops_context *ctx) {
     SUCCEEDS(kops_set_threads(ctx, 3));
 }
 
-static void lose_extensions(kops_context *ctx) {
-    ctx->features = 0;
-}
-
 TEST("/gemm/packed/is-right-under-another-context") {
     static const kops_dtype packings[] = {KOPS_F32, KOPS_BF16, KOPS_I8, KOPS_F64};
     static const int64_t widths[] = {3, 8, 24, 131};

@@ -49,6 +49,10 @@ void add_random_terms(product *p) {
     if (one_in(3) && !is_floating(p->x[A].dtype)) p->x[A_ZERO] = random_option(p, KOPS_I32, cols);
 }
 
+void lose_extensions(kops_context *ctx) {
+    ctx->features = 0;
+}
+
 static const kops_tensor *option(const product *p, int which) {
     return p->x[which].dtype ? &p->x[which] : NULL;
 }

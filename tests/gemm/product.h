@@ -33,6 +33,8 @@ product dense_product(dtypes d, sizes s);
 product product_from(kops_dtype c, kops_tensor a, kops_tensor b);
 /* Draws alpha, beta and every option that fits, of dtypes like c's. */
 void add_random_terms(product *p);
+/* For `configure`: no VNNI or BF16, so that a machine with them also runs the other kernels. */
+void lose_extensions(kops_context *ctx);
 
 kops_status multiply(kops_context *ctx, const product *p);
 /* For each element of c in row-major order, what the header allows. */

@@ -59,7 +59,7 @@ TEST("/gemm/refuses/activations-and-reproducible-floating-products") {
 
 TEST("/gemm/refuses/what-cannot-be-packed") {
     const kops_tensor b = f32(SHAPE(5, 4)), vector = f32(SHAPE(5));
-    const kops_tensor vast = kops_broadcast(vector, 2, (int64_t[]){(int64_t)1 << 50, 5});
+    const kops_tensor vast = kops_broadcast(vector, 2, (int64_t[]){(int64_t)1 << 55, 5});
     kops_packed *packed = NULL;
     REFUSED(kops_pack(NULL, NULL, &b, KOPS_F32), KOPS_ERR_ARGUMENT, "out", "NULL");
     REFUSED(kops_pack(NULL, &packed, NULL, KOPS_F32), KOPS_ERR_ARGUMENT, "b", "NULL");

@@ -1,8 +1,6 @@
 /* Every way through the host's blocking loops. run_case also compares the bits of thread counts. */
 #include "tests/gemm/product.h"
 
-#include "runtime/context.h"
-
 typedef struct kind {
     dtypes dtypes;
     kops_dtype packed_as;
@@ -47,7 +45,7 @@ TEST("/gemm/route/blocks-join-up") {
     static const sizes all[] = {{101, 70, 45}, {50, 67, 403}, {9, 203, 131},
                                 {1, 530, 75},  {130, 1, 300}, {3, 19, 4201}};
     static const layout layouts[] = {DENSE, DENSE, TRANSPOSED, TRANSPOSED, PADDED, SHUFFLED};
-    EACH(kind, k, kinds) EACH(sizes, s, all) for (int round = 0; round < rounds(2); round++) {
+    EACH(kind, k, kinds) EACH(sizes, s, all) for (int round = 0; round < rounds(5); round++) {
         product p = product_of(k->dtypes, *s, round ? PICK(layouts) : DENSE,
                                round ? PICK(layouts) : DENSE, PICK(layouts));
         p.packed_as = k->packed_as;
