@@ -107,7 +107,7 @@ typedef struct candidate {
 static candidate weigh(const kops_gemm_plan *plan, const view *v,
                        const kops_gemm_microkernel *kernel, kops_gemm_feed feed) {
     const double multiply = 0.5, copy = 2, transpose = 5, fold = 3;
-    const double one_vector_wide = 1.5, both_factors_loaded = 1.5;
+    const double one_vector_wide = 2, both_factors_loaded = 1.5;
     const double m = (double)v->m, n = (double)v->n, per_lane = 1 / (double)kernel->lanes;
     const double steps = (double)plan->k / (double)kernel->group;
     double cycles = m * n * per_lane * (v->c_by_rows ? copy : copy + transpose);
