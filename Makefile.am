@@ -3,8 +3,8 @@
 
 ACLOCAL_AMFLAGS = -I lib/m4
 
-AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/lib -I$(srcdir)/lib/include -Ilib $(HWLOC_CFLAGS) \
-	$(ONEDNN_CFLAGS)
+kops_includes = -I$(srcdir) -I$(srcdir)/lib -I$(srcdir)/lib/include -Ilib
+AM_CPPFLAGS = $(kops_includes) $(HWLOC_CFLAGS) $(ONEDNN_CFLAGS) $(CUDA_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -Wall -Wextra $(KOPS_FP_CFLAGS) $(OPENMP_CFLAGS) $(STRICT_CFLAGS)
 LDADD = libkops.a $(KOPS_LIBS)
 
@@ -29,6 +29,8 @@ libavx512_a_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS)
 libkops_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
 
+cuda_kernels =
+cuda_sources =
 check_PROGRAMS =
 check_LIBRARIES =
 EXTRA_PROGRAMS =
@@ -37,6 +39,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = bootstrap
 
 include lib/Makefile.am
+include lib/cuda/Makefile.am
 include elementwise/Makefile.am
 include reduce/Makefile.am
 include normalize/Makefile.am

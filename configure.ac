@@ -26,7 +26,8 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.5], [],
                   [AC_MSG_ERROR([kops needs hwloc 2.5 or later (Debian: libhwloc-dev)])])
 KOPS_FIND_ONEDNN
 KOPS_FIND_CUDA
-AC_SUBST([KOPS_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
+AC_SUBST([KOPS_HOST_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
+AC_SUBST([KOPS_LIBS], ["$CUDA_LIBS $KOPS_HOST_LIBS"])
 
 # The library needs neither of these.
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])

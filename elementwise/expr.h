@@ -6,15 +6,6 @@
 #include "runtime/text.h"
 #include "tensor/plan.h"
 
-enum {
-    KOPS_EXPR_CHARACTERS = 4096,
-    KOPS_EXPR_NESTING = 64,
-    /* Each level can hold back a sum's and a product's left side. The innermost has one more. */
-    KOPS_EXPR_DEPTH = 2 * (KOPS_EXPR_NESTING + 1) + 2
-};
-
-typedef enum kops_step_kind { KOPS_STEP_INPUT, KOPS_STEP_LITERAL, KOPS_STEP_BINARY } kops_step_kind;
-
 /* A literal is rounded once to each compute type, since the type is known only at the call. */
 typedef struct kops_number {
     int64_t i64;

@@ -1,11 +1,27 @@
 /* The public calls on matrix products. */
 #include "gemm/cpu/cpu.h"
 
+#include "tensor/place.h"
+
 #include <stdlib.h>
+
+static kops_status place(kops_call *call, const kops_gemm_request *request) {
+    static const kops_gemm_options none;
+    static const char *const names[] = {"a", "b", "a_zero", "a_scale", "b_scale", "bias"};
+    const kops_gemm_options *o = request->options ? request->options : &none;
+    const kops_tensor *b = request->packed ? &request->packed->memory : request->b;
+    const kops_tensor *const inputs[] = {request->a, b, o->a_zero, o->a_scale, o->b_scale, o->bias};
+    KOPS_TRY(kops_place_first(call, "c", request->c));
+    for (int i = 0; i < KOPS_COUNT(inputs); i++)
+        if (inputs[i]) KOPS_TRY(kops_place_input(call, names[i], inputs[i]));
+    return KOPS_OK;
+}
 
 static kops_status multiply(kops_call *call, const kops_gemm_request *request) {
     kops_gemm_plan plan;
     KOPS_TRY(kops_plan_gemm(call, &plan, request));
+    KOPS_TRY(place(call, request));
+    if (KOPS_ON_GPU(call)) return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED, "c is on a GPU");
     return plan.batches ? kops_gemm_cpu(call, &plan) : KOPS_OK;
 }
 
@@ -55,6 +71,8 @@ static kops_status pack(kops_call *call, kops_packed **out, const kops_tensor *b
                         kops_dtype dtype) {
     if (!out) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "out is NULL");
     KOPS_TRY(check_weights(call, b, dtype));
+    KOPS_TRY(kops_place_first(call, "b", b));
+    if (KOPS_ON_GPU(call)) return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED, "b is on a GPU");
     kops_packed *packed = calloc(1, sizeof *packed);
     if (!packed) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for the packed matrix");
     const kops_status status = kops_pack_cpu(call, packed, b, dtype);

@@ -20,12 +20,12 @@ libkops_a_SOURCES += \
 	lib/runtime/parallel.h lib/runtime/parallel.c \
 	lib/simd/vec.h lib/simd/convert.h lib/simd/lanes.h \
 	lib/simd/portable.h lib/simd/x86.h lib/simd/avx2.h lib/simd/avx512.h \
-	lib/tensor/check.h lib/tensor/check.c \
+	lib/tensor/check.h lib/tensor/check.c lib/tensor/place.h \
 	lib/tensor/dtype.h lib/tensor/dtype.c \
 	lib/tensor/plan.h lib/tensor/plan.c lib/tensor/short_way.h \
 	lib/tensor/view.h lib/tensor/view.c lib/tensor/alloc.c \
 	lib/tile/kernels.h lib/tile/transfer.c \
-	lib/tile/map.h lib/tile/map.c lib/tile/copy.c \
+	lib/tile/map.h lib/tile/map.c lib/tile/copy.h lib/tile/copy.c \
 	lib/tile/tiling.h lib/tile/tiling.c
 
 kernel_sources += lib/tile/convert_kernels.c lib/tile/move_kernels.c

@@ -1,6 +1,6 @@
 /* Finds the inputs of a batch that some output overlaps, in n log n time, and copies them. */
 #include "normalize/normalize.h"
-#include "tile/map.h"
+#include "tile/copy.h"
 
 #include <stdlib.h>
 #include <string.h>

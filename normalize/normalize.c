@@ -1,6 +1,8 @@
 /* kops_normalize: checks a batch, and plans each sample's loops. */
 #include "normalize/normalize.h"
 
+#include "tensor/place.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -110,6 +112,24 @@ static kops_status check_pool(const kops_call *call, const kops_normalization *t
     return KOPS_OK;
 }
 
+static kops_status place_batch(const kops_call *call, const char *name, kops_batch batch,
+                               bool given) {
+    for (int64_t i = 0; i < batch.count; i++) {
+        const kops_tensor *x = &batch.samples[i];
+        if ((x->device == KOPS_HOST && !call->gpu) || (given && kops_is_scalar(x))) continue;
+        KOPS_TRY(kops_place_array(call, name_item(name, i).text, x));
+    }
+    return KOPS_OK;
+}
+
+static kops_status place(kops_call *call, const kops_normalization *task) {
+    KOPS_TRY(kops_place_first(call, "out[0]", task->out.samples));
+    KOPS_TRY(place_batch(call, "out", task->out, false));
+    KOPS_TRY(place_batch(call, "in", task->in, false));
+    KOPS_TRY(place_batch(call, "mean", task->mean, true));
+    return place_batch(call, task->is_multiplier ? "multiplier" : "stddev", task->spread, true);
+}
+
 static kops_status normalize(kops_call *call, kops_normalization *task, kops_axes axes,
                              const kops_normalize_options *options) {
     KOPS_TRY(check_samples(call, task));
@@ -135,7 +155,9 @@ static kops_status normalize(kops_call *call, kops_normalization *task, kops_axe
     KOPS_TRY(kops_check_axes(call, axes, task->in.samples->ndim, &task->axes));
     if (task->pool) KOPS_TRY(check_pool(call, task));
     KOPS_TRY(kops_refuse_reproducible(call, "normalization"));
+    KOPS_TRY(place(call, task));
     if (!task->elements) return KOPS_OK;
+    if (KOPS_ON_GPU(call)) return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED, "out is on a GPU");
 
     KOPS_TRY(kops_detach_inputs(call, task));
     return kops_normalize_cpu(call, task);

@@ -4,3 +4,6 @@ libkops_a_SOURCES += \
 	reduce/cpu/sweep.h reduce/cpu/sweep.c
 
 kernel_sources += reduce/cpu/sum_kernels.c
+
+cuda_kernels += reduce/cuda/sum_kernels.cu
+cuda_sources += reduce/cuda/kernels.h reduce/cuda/total.cuh reduce/cuda/sum_cuda.c

@@ -2,7 +2,8 @@
 #include "reduce/reduce.h"
 
 #include "reduce/cpu/short_calls.h"
-#include "tile/map.h"
+#include "tensor/place.h"
+#include "tile/copy.h"
 
 #include <math.h>
 
@@ -13,12 +14,13 @@ typedef struct checker {
     bool overlap;
 } checker;
 
-static kops_status start(const kops_call *call, checker *c, kops_reduction op,
-                         const kops_expr *expr, const kops_tensor *out) {
+static kops_status start(kops_call *call, checker *c, kops_reduction op, const kops_expr *expr,
+                         const kops_tensor *out) {
     if (op != KOPS_SUM && op != KOPS_MEAN)
         return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "op is %d, which is no kops_reduction",
                          (int)op);
     KOPS_TRY(kops_check_output(call, "out", out, &c->out));
+    KOPS_TRY(kops_place_first(call, "out", out));
     c->sum.expr = expr, c->sum.out = out;
     c->sum.ndim = 0, c->sum.mean = op == KOPS_MEAN;
     c->typing = kops_typing_for(out->dtype, c->sum.mean || expr->floating);
@@ -49,6 +51,7 @@ static kops_status admit(const kops_call *call, checker *c, int index, const cha
                          const kops_tensor *x) {
     kops_footprint print;
     KOPS_TRY(kops_check_input(call, name, x, &print));
+    KOPS_TRY(kops_place_input(call, name, x));
     c->sum.inputs[index] = x;
     c->overlap |= kops_may_overlap(&c->out, &print);
     kops_typing_add(&c->typing, x);
@@ -90,15 +93,19 @@ static kops_status match_output(const kops_call *call, kops_sum *sum) {
                      kops_format_shape(sum->ndim, sum->shape).text);
 }
 
+static kops_status run_here(kops_call *call, const kops_sum *sum) {
+    return KOPS_ON_GPU(call) ? kops_sum_cuda(call, sum) : kops_sum_cpu(call, sum);
+}
+
 /* The output is the smaller side, so it is the one that moves out of the way. */
 static kops_status run_apart(kops_call *call, kops_sum *sum) {
     const kops_tensor *out = sum->out;
     kops_tensor result;
     KOPS_TRY(kops_scratch_like(call, &result, out, out->dtype));
     sum->out = &result;
-    const kops_status status = kops_sum_cpu(call, sum);
+    const kops_status status = run_here(call, sum);
     sum->out = out;
-    return status ? status : kops_copy_host(call, out, &result);
+    return status ? status : kops_copy_within(call, out, &result);
 }
 
 static kops_status run(kops_call *call, checker *c, kops_axes axes) {
@@ -110,8 +117,8 @@ static kops_status run(kops_call *call, checker *c, kops_axes axes) {
     if (sum->work != KOPS_I64) KOPS_TRY(kops_refuse_reproducible(call, "floating sums"));
 
     if (!sum->outputs) return KOPS_OK;
-    if (!sum->depth) return kops_copy_host(call, sum->out, KOPS_REAL(sum->mean ? NAN : 0));
-    return c->overlap ? run_apart(call, sum) : kops_sum_cpu(call, sum);
+    if (!sum->depth) return kops_copy_within(call, sum->out, KOPS_REAL(sum->mean ? NAN : 0));
+    return c->overlap ? run_apart(call, sum) : run_here(call, sum);
 }
 
 void kops_plan_sum(kops_plan *plan, const kops_sum *sum) {

@@ -21,5 +21,6 @@ typedef struct kops_sum {
 void kops_plan_sum(kops_plan *plan, const kops_sum *sum);
 
 kops_status kops_sum_cpu(kops_call *call, const kops_sum *sum);
+kops_status kops_sum_cuda(kops_call *call, const kops_sum *sum);
 
 #endif

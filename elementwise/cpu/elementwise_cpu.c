@@ -8,23 +8,17 @@ static kops_dtype stored_type(const kops_elementwise *task) {
     /* The low bits of a sum or product depend only on the low bits of its operands. */
     if (task->work == KOPS_I64) return out == KOPS_BOOL || kops_is_floating(out) ? KOPS_I64 : out;
     if (!kops_is_half(out) || task->work != KOPS_F32) return task->work;
-    for (int i = 0; i < task->count; i++)
+    for (int i = 0; i < 2; i++)
         if (task->in[i]->ndim && task->in[i]->dtype != out) return task->work;
     return out;
 }
 
-static kops_map binary_map(kops_isa isa, const kops_elementwise *task) {
-    const kops_dtype stored = stored_type(task);
-    return (kops_map){.kernel = kops_binary_kernels_for(isa)->run[task->op][stored],
-                      .parameter = task->alpha,
-                      .out = stored,
-                      .in = stored,
-                      .splat = kops_lane_type(stored)};
-}
-
 kops_status kops_elementwise_cpu(kops_call *call, const kops_elementwise *task) {
-    const kops_isa isa = call->ctx->isa;
-    const kops_map map = task->count == 1 ? kops_copy_map(isa, task->out->dtype, task->in[0])
-                                          : binary_map(isa, task);
-    return kops_map_host(call, &map, task->out, task->in, task->count);
+    const kops_dtype stored = stored_type(task);
+    const kops_map map = {.kernel = kops_binary_kernels_for(call->ctx->isa)->run[task->op][stored],
+                          .parameter = task->alpha,
+                          .out = stored,
+                          .in = stored,
+                          .splat = kops_lane_type(stored)};
+    return kops_map_host(call, &map, task->out, task->in, 2);
 }

@@ -28,7 +28,7 @@ static kops_status restate(kops_call *call, kops_tensor *x, kops_dtype dtype) {
     KOPS_TRY(kops_scratch(call, kops_mul_capped(count, kops_size(dtype)), &to.data));
     x->data = to.data;
     x->dtype = to.dtype = dtype;
-    return kops_copy_host(call, &to, &from);
+    return kops_copy_within(call, &to, &from);
 }
 
 /* The epilogue reads an option as rows of its own type. */

@@ -51,7 +51,7 @@ kops_status kops_pack_cpu(kops_call *call, kops_packed *packed, const kops_tenso
     KOPS_TRY(kops_allocate(call, &packed->memory, dtype, KOPS_COUNT(shape), shape, KOPS_HOST));
     if (!kernel) {
         const kops_tensor columns = as_columns(packed);
-        return kops_copy_host(call, &columns, b);
+        return kops_copy_within(call, &columns, b);
     }
 
     kops_tensor source = *b;
@@ -82,7 +82,7 @@ kops_status kops_unpack_cpu(kops_call *call, kops_gemm_plan *plan) {
         rows.stride[3] = pitch;
         KOPS_TRY(
             kops_scratch(call, rows.shape[1] * rows.stride[1] * kops_size(rows.dtype), &rows.data));
-        KOPS_TRY(kops_copy_host(call, &rows, &packed->memory));
+        KOPS_TRY(kops_copy_within(call, &rows, &packed->memory));
         plain.data = rows.data;
         plain.stride[0] = pitch;
         plain.stride[1] = 1;

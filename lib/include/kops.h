@@ -6,7 +6,8 @@
  *               the output's shape. Any strides work: permuted, gapped, negative, and 0 on inputs.
  *               An extent may be 0 or past 2^32. Data needs only its dtype's alignment.
  *   Scalars     A rank-0 host input is a scalar. It is converted straight to the compute type,
- *               never to the other operands' dtype. Every other operand, outputs too, is an array.
+ *               never to the other operands' dtype, and may join operands on any device. Every
+ *               other operand, outputs too, is an array.
  *   Arithmetic  Work is in int64, wrapping, unless an input is floating or the operation is marked
  *               (F). Floating work is in f32 if the widest floating array is f16, bf16 or f32, and
  *               in f64 if it is f64 or there is none. "Epsilon" is that of this compute type:
@@ -18,8 +19,12 @@
  *               GEMM, working in place on one view costs no copy. Outputs may not overlap
  *               themselves or each other; only a stride of 0 is sure to be caught.
  *   Errors      A refused call changes no output, and kops_last_error() names the argument and the
- *               cause. The library never aborts, and prints only under KOPS_VERBOSE.
- *   Devices     This version runs on the host, and refuses tensors on a CUDA device.
+ *               cause. Only a CUDA failure can leave outputs half written. The library never
+ *               aborts, and prints only under KOPS_VERBOSE.
+ *   Devices     All arrays of a call are on one device, kops_copy aside. CUDA work is queued on the
+ *               context's stream, and a call waits only if it writes host memory. Descriptors,
+ *               options and host data may go when it returns, and anything may be freed or
+ *               destroyed while work is queued.
  *   Threads     Any number of threads may call at once, and may share a context while nobody
  *               changes it. Inside an OpenMP region a call runs on its own thread. Host calls
  *               work in a child after fork(), on one thread.

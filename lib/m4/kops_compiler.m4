@@ -8,8 +8,10 @@ AC_DEFUN([KOPS_COMPILER], [
 
   AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [add -Wconversion, and make warnings errors])])
-  AS_IF([test "$enable_werror" = yes], [STRICT_CFLAGS="-Wconversion -Werror"])
+  AS_IF([test "$enable_werror" = yes],
+        [STRICT_CFLAGS="-Wconversion -Werror" STRICT_NVCCFLAGS="-Werror all-warnings"])
   AC_SUBST([STRICT_CFLAGS])
+  AC_SUBST([STRICT_NVCCFLAGS])
 ])
 
 # KOPS_CODE_PATHS: the flags for each instruction set of the host's architecture.

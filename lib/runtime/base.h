@@ -14,7 +14,9 @@
 
 /* For functions whose constant arguments select code. With no optimiser to fold the constants,
  * forced inlining would only multiply every branch. */
-#ifndef __NO_INLINE__
+#if defined(__CUDACC__)
+#define KOPS_INLINE static __host__ __device__ __forceinline__
+#elif !defined(__NO_INLINE__)
 #define KOPS_INLINE static inline __attribute__((always_inline))
 #else
 #define KOPS_INLINE static inline
@@ -24,8 +26,10 @@
 #define KOPS_APART static __attribute__((noinline))
 
 /* Unrolls a loop of constant length, which keeps its array of vectors in registers at -O2. */
-#ifdef __clang__
+#if defined(__CUDA_ARCH__) || defined(__clang__)
 #define KOPS_UNROLL _Pragma("unroll")
+#elif defined(__cplusplus)
+#define KOPS_UNROLL
 #else
 #define KOPS_UNROLL _Pragma("GCC unroll 32")
 #endif
@@ -42,28 +46,28 @@
 
 enum { KOPS_CACHE_LINE = 64 };
 
-static inline int64_t kops_min(int64_t a, int64_t b) {
+KOPS_INLINE int64_t kops_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static inline int64_t kops_max(int64_t a, int64_t b) {
+KOPS_INLINE int64_t kops_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-static inline int64_t kops_clamp(int64_t x, int64_t low, int64_t high) {
+KOPS_INLINE int64_t kops_clamp(int64_t x, int64_t low, int64_t high) {
     return kops_max(low, kops_min(x, high));
 }
 
-static inline int64_t kops_abs(int64_t x) {
+KOPS_INLINE int64_t kops_abs(int64_t x) {
     return x < 0 ? -x : x;
 }
 
-static inline int64_t kops_ceil_div(int64_t x, int64_t divisor) {
+KOPS_INLINE int64_t kops_ceil_div(int64_t x, int64_t divisor) {
     /* Most quotients in small calls are 0 or 1, and a division would be their largest cost. */
     return x <= divisor ? x > 0 : (x - 1) / divisor + 1;
 }
 
-static inline int64_t kops_round_up(int64_t x, int64_t multiple) {
+KOPS_INLINE int64_t kops_round_up(int64_t x, int64_t multiple) {
     return (x + multiple - 1) / multiple * multiple;
 }
 
@@ -74,7 +78,7 @@ static inline int64_t kops_mul_capped(int64_t a, int64_t b) {
 }
 
 /* Where part `index` starts when `count` items are cut into `parts` nearly equal ones. */
-static inline int64_t kops_split(int64_t count, int64_t parts, int64_t index) {
+KOPS_INLINE int64_t kops_split(int64_t count, int64_t parts, int64_t index) {
     if (index == 0 || index == parts) return index ? count : 0;
     return count / parts * index + kops_min(index, count % parts);
 }

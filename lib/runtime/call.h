@@ -15,7 +15,19 @@ typedef struct kops_call {
     kops_fp_state caller_fp;
     int64_t scratch_used;
     struct kops_spill *spills; /* scratch that did not fit in the thread's arena */
+
+    int device;                 /* that the call runs on; the rest is for a GPU */
+    int caller_gpu;             /* the thread's current device before the call */
+    const struct kops_gpu *gpu; /* NULL on the host */
+    struct kops_gpu_block *gpu_blocks;
+    struct kops_pinned_buffer *pinned;
 } kops_call;
+
+/* A macro, so that a build without CUDA drops what it guards, even with no optimiser. */
+#define KOPS_ON_GPU(call) (KOPS_HAVE_CUDA && (call)->gpu)
+
+/* Gives up what the call holds on its GPU. The result is `status` if that is a failure. */
+kops_status kops_gpu_leave(kops_call *call, kops_status status);
 
 /* Cache-line aligned memory that lives until the call ends. Only the calling thread takes it, and
  * does so before any output is written. A count that overflowed to INT64_MAX is refused. */
@@ -39,6 +51,7 @@ static inline kops_status kops_call_begin(kops_call *call, const kops_context *c
 }
 
 static inline kops_status kops_call_end(kops_call *call, kops_status status) {
+    if (KOPS_ON_GPU(call)) status = kops_gpu_leave(call, status);
     if (call->scratch_used) kops_scratch_release(call);
     if (KOPS_UNLIKELY(call->ctx->verbose)) kops_log_end(call, status);
     kops_fp_leave(&call->caller_fp);

@@ -1,6 +1,8 @@
 /* The public calls on contexts. */
 #include "runtime/context.h"
 
+#include "cuda/gpu.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -58,6 +60,14 @@ kops_status kops_set_math(kops_context *ctx, kops_math math) {
     return KOPS_OK;
 }
 
+kops_status kops_set_stream(kops_context *ctx, void *cuda_stream) {
+    if (cuda_stream && !KOPS_HAVE_CUDA)
+        return KOPS_FAIL(__func__, KOPS_ERR_UNSUPPORTED,
+                         "cuda_stream is set, but this build has no CUDA");
+    (ctx ? ctx : kops_default_context())->stream = cuda_stream;
+    return KOPS_OK;
+}
+
 int kops_get_threads(const kops_context *ctx) {
     return (ctx ? ctx : kops_default_context())->threads;
 }
@@ -71,6 +81,7 @@ kops_math kops_get_math(const kops_context *ctx) {
 }
 
 kops_status kops_synchronize(kops_context *ctx) {
-    if (!ctx) ctx = kops_default_context();
-    return ctx->fault ? KOPS_FAIL(__func__, ctx->fault, "%s", ctx->fault_text) : KOPS_OK;
+    kops_call call;
+    KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+    return kops_call_end(&call, kops_gpu_synchronize(&call));
 }

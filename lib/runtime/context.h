@@ -17,6 +17,7 @@ struct kops_context {
     kops_isa isa;
     kops_math math;
     kops_engine engine;
+    void *stream; /* a cudaStream_t */
     bool verbose;
     kops_status fault; /* from the environment; only the default context outlives one */
     char fault_text[256];

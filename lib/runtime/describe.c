@@ -1,5 +1,5 @@
 /* The public calls that tell what this build and this machine offer. */
-#include "runtime/context.h"
+#include "cuda/gpu.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,7 +17,9 @@ const char *kops_isa_name(int index) {
 }
 
 int kops_cuda_device_count(void) {
-    return 0; /* no build has CUDA kernels */
+    const kops_gpu *gpus;
+    const char *why;
+    return kops_gpus(&gpus, &why);
 }
 
 typedef struct page {
@@ -50,12 +52,26 @@ static void describe_machine(page *p, const kops_machine *machine) {
     print(p, "\n");
 }
 
+static void describe_gpus(page *p) {
+    const kops_gpu *gpus;
+    const char *why;
+    const int count = kops_gpus(&gpus, &why);
+    if (!count) print(p, "GPUs: none (%s)\n", why);
+    for (const kops_gpu *gpu = gpus; count && gpu < gpus + count; gpu++)
+        print(p,
+              "GPU %d: %s, sm_%d%d, %d SMs, %" PRId64 " MiB, L2 %" PRId64
+              " KiB, blocks of %d threads and %" PRId64 " KiB, near cores %s\n",
+              gpu->ordinal, gpu->name, gpu->major, gpu->minor, gpu->sms, gpu->memory >> 20,
+              gpu->l2 >> 10, gpu->threads_per_block, gpu->shared_per_block >> 10, gpu->near_cores);
+}
+
 size_t kops_describe(char *text, size_t size) {
     const kops_context *ctx = kops_default_context();
     page p = {.size = text ? size : 0};
     p.text = text;
     print(&p, "version: %s\noneDNN: %s\n", kops_version(), KOPS_HAVE_ONEDNN ? "yes" : "no");
     describe_machine(&p, ctx->machine);
+    describe_gpus(&p);
     print(&p, "chosen code path: %s\nthreads: %d\nmath: %s\n", kops_get_isa(ctx), ctx->threads,
           kops_math_names[ctx->math]);
     return p.length;

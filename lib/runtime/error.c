@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static _Thread_local char last_error[KOPS_MESSAGE_SIZE];
 
@@ -21,6 +22,14 @@ void kops_set_error(const char *who, const char *format, ...) {
     /* Messages quote the user's text, and must stay one line. */
     for (char *c = last_error; *c; c++)
         if ((unsigned char)*c < ' ') *c = ' ';
+}
+
+void kops_save_error(char *saved) {
+    memcpy(saved, last_error, sizeof last_error);
+}
+
+void kops_restore_error(const char *saved) {
+    memcpy(last_error, saved, sizeof last_error);
 }
 
 kops_shape_text kops_format_shape(int ndim, const int64_t *shape) {

@@ -10,6 +10,10 @@ enum { KOPS_MESSAGE_SIZE = 768 };
 void kops_set_error(const char *who, const char *format, ...)
     __attribute__((format(printf, 2, 3), cold));
 
+/* Keep the latest message, in KOPS_MESSAGE_SIZE bytes, across steps that may record others. */
+void kops_save_error(char *saved);
+void kops_restore_error(const char *saved);
+
 /* Records a message and gives the status. A macro, so that compilers see which status it is. */
 #define KOPS_FAIL(who, status, ...) (kops_set_error(who, __VA_ARGS__), (status))
 

@@ -1,6 +1,8 @@
 /* Tensors whose memory the library allocates. */
 #include "tensor/view.h"
 
+#include "cuda/gpu.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -17,17 +19,22 @@ static void *allocate(int64_t bytes) {
     return memory;
 }
 
-kops_status kops_allocate(const kops_call *call, kops_tensor *out, kops_dtype dtype, int ndim,
+kops_status kops_allocate(kops_call *call, kops_tensor *out, kops_dtype dtype, int ndim,
                           const int64_t *shape, int device) {
     if (!out) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "out is NULL");
     kops_tensor x = kops_lay_out(call->name, dtype, ndim, shape);
     if (!x.dtype) return KOPS_ERR_ARGUMENT;
     x.device = device;
-    KOPS_TRY(kops_judge(call, "out", &x, device == KOPS_HOST ? KOPS_FLAW_NONE : KOPS_FLAW_DEVICE));
+    KOPS_TRY(
+        kops_judge(call, "out", &x, kops_is_device(device) ? KOPS_FLAW_NONE : KOPS_FLAW_DEVICE));
+    if (device != call->device) KOPS_TRY(kops_gpu_enter(call, "out", device));
 
     int64_t bytes = kops_size(dtype);
     for (int i = 0; i < ndim; i++) bytes = kops_mul_capped(bytes, shape[i]);
-    x.data = allocate(bytes);
+    if (KOPS_ON_GPU(call))
+        KOPS_TRY(kops_gpu_allocate(call, bytes, &x.data));
+    else
+        x.data = allocate(bytes);
     if (!x.data)
         return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for %s with shape %s",
                          kops_dtype_name(dtype), KOPS_SHAPE_OF(&x));
@@ -44,6 +51,9 @@ kops_status kops_alloc(kops_context *ctx, kops_tensor *out, kops_dtype dtype, in
 
 void kops_free(kops_tensor *x) {
     if (!x) return;
-    free(x->data);
+    if (KOPS_HAVE_CUDA && x->device != KOPS_HOST)
+        kops_gpu_free(x->data);
+    else
+        free(x->data);
     *x = (kops_tensor){0}; /* so that a second free does nothing, and a later use is refused */
 }

@@ -1,6 +1,8 @@
 /* Checks that small calls do not need inline, and the words for what checks find. */
 #include "tensor/check.h"
 
+#include "tensor/place.h"
+
 #include <stdio.h>
 
 static _Thread_local char view_error[KOPS_MESSAGE_SIZE / 2];
@@ -17,13 +19,20 @@ static void report_dtype(const char *who, const char *name, kops_dtype dtype) {
         kops_set_error(who, "%s has dtype %d, which is no kops_dtype", name, (int)dtype);
 }
 
-static void report_device(const char *who, const char *name, int device) {
-    if (device >= KOPS_CUDA(0))
-        kops_set_error(who, "%s is on CUDA device %d, but this build has no CUDA", name,
-                       device - KOPS_CUDA(0));
-    else
-        kops_set_error(who, "%s has device %d, which is neither KOPS_HOST nor KOPS_CUDA(n)", name,
-                       device);
+typedef struct device_name {
+    char text[32];
+} device_name;
+
+static device_name name_device(int device) {
+    device_name name = {"the host"};
+    if (device != KOPS_HOST)
+        snprintf(name.text, sizeof name.text, "CUDA device %d", device - KOPS_CUDA(0));
+    return name;
+}
+
+kops_status kops_refuse_device(const kops_call *call, const char *name, const kops_tensor *x) {
+    return KOPS_FAIL(call->name, KOPS_ERR_DEVICE, "%s is on %s, but the output is on %s", name,
+                     name_device(x->device).text, name_device(call->device).text);
 }
 
 void kops_report_flaw(const char *who, const char *name, const kops_tensor *x, kops_flaw flaw) {
@@ -36,7 +45,10 @@ void kops_report_flaw(const char *who, const char *name, const kops_tensor *x, k
     switch (flaw) {
     case KOPS_FLAW_NULL: kops_set_error(who, "%s is NULL", name); break;
     case KOPS_FLAW_DTYPE: report_dtype(who, name, x->dtype); break;
-    case KOPS_FLAW_DEVICE: report_device(who, name, x->device); break;
+    case KOPS_FLAW_DEVICE:
+        kops_set_error(who, "%s has device %d, which is neither KOPS_HOST nor KOPS_CUDA(n)", name,
+                       x->device);
+        break;
     case KOPS_FLAW_RANK:
         kops_set_error(who, "%s has ndim %d, outside 0 to %d", name, x->ndim, KOPS_MAX_DIMS);
         break;

@@ -79,9 +79,14 @@ void kops_log_tensor(const char *name, const kops_tensor *x) __attribute__((cold
 /* Keeps the latest error as the cause to give when an operation meets a tensor with dtype 0. */
 void kops_remember_view_error(void);
 
+/* Whether the number has a device's form. place.h finds out whether that device is there. */
+static inline bool kops_is_device(int device) {
+    return device == KOPS_HOST || device >= KOPS_CUDA(0);
+}
+
 KOPS_INLINE kops_flaw kops_input_flaw(const kops_tensor *x, kops_footprint *print) {
     const kops_flaw flaw = kops_measure(x, print);
-    return flaw || x->device == KOPS_HOST ? flaw : KOPS_FLAW_DEVICE;
+    return flaw || kops_is_device(x->device) ? flaw : KOPS_FLAW_DEVICE;
 }
 
 KOPS_INLINE kops_flaw kops_output_flaw(const kops_tensor *x, kops_footprint *print) {

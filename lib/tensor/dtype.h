@@ -41,6 +41,10 @@ KOPS_INLINE int64_t kops_size(kops_dtype dtype) {
 
 const char *kops_dtype_name(kops_dtype dtype);
 
+static inline bool kops_is_scalar(const kops_tensor *input) {
+    return input->ndim == 0 && input->device == KOPS_HOST;
+}
+
 /* What decides the compute type. Start it from the output, and show it every input. */
 typedef struct kops_typing {
     bool floating;     /* an input is floating, or the operation always is */
@@ -54,7 +58,7 @@ static inline kops_typing kops_typing_for(kops_dtype out, bool always_floating) 
 static inline void kops_typing_add(kops_typing *typing, const kops_tensor *input) {
     if (!kops_is_floating(input->dtype)) return;
     typing->floating = true;
-    if (input->ndim && input->dtype > typing->widest) typing->widest = input->dtype;
+    if (!kops_is_scalar(input) && input->dtype > typing->widest) typing->widest = input->dtype;
 }
 
 static inline kops_dtype kops_compute_type(kops_typing typing) {

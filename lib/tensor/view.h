@@ -8,8 +8,8 @@
  * names `who`. */
 kops_tensor kops_lay_out(const char *who, kops_dtype dtype, int ndim, const int64_t *shape);
 
-/* kops_alloc, inside another call. */
-kops_status kops_allocate(const kops_call *call, kops_tensor *out, kops_dtype dtype, int ndim,
+/* kops_alloc, inside another call, which is on the host or on that device. */
+kops_status kops_allocate(kops_call *call, kops_tensor *out, kops_dtype dtype, int ndim,
                           const int64_t *shape, int device);
 
 #endif

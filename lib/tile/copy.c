@@ -1,21 +1,27 @@
-/* Copies of whole tensors on the host. */
+/* Copies of whole tensors within one device. */
+#include "cuda/gpu.h"
 #include "tile/map.h"
 
-kops_map kops_copy_map(kops_isa isa, kops_dtype to, const kops_tensor *from) {
-    /* A fill converts its value once, when the tile is loaded. */
-    const kops_dtype in = from->ndim ? from->dtype : to;
-    return (kops_map){
-        .kernel = kops_convert_kernels_for(isa)->to[to], .parameter.i64 = in, .out = to, .in = in};
-}
-
-kops_status kops_copy_host(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+kops_status kops_copy_within(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
     if (!kops_footprint_of(out).elements) return KOPS_OK;
-    const kops_map map = kops_copy_map(call->ctx->isa, out->dtype, x);
+    if (KOPS_ON_GPU(call) && out->device != KOPS_HOST) return kops_copy_cuda(call, out, x);
+    /* A fill converts its value once, when the tile is loaded. */
+    const kops_dtype to = out->dtype, in = x->ndim ? x->dtype : to;
+    const kops_map map = {.kernel = kops_convert_kernels_for(call->ctx->isa)->to[to],
+                          .parameter.i64 = in,
+                          .out = to,
+                          .in = in};
     return kops_map_host(call, &map, out, &x, 1);
 }
 
-kops_status kops_scratch_like(kops_call *call, kops_tensor *out, const kops_tensor *x,
-                              kops_dtype dtype) {
+kops_status kops_copy_distinct(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+    kops_tensor to = *out, from = *x;
+    for (int axis = 0; axis < x->ndim; axis++)
+        if (out->stride[axis] == 0) to.shape[axis] = from.shape[axis] = kops_min(x->shape[axis], 1);
+    return kops_copy_within(call, &to, &from);
+}
+
+kops_tensor kops_compact_like(const kops_tensor *x, kops_dtype dtype, int64_t *bytes) {
     kops_tensor like = *x;
     int64_t count = 1;
     for (unsigned placed = 0;;) {
@@ -30,18 +36,21 @@ kops_status kops_scratch_like(kops_call *call, kops_tensor *out, const kops_tens
         placed |= 1u << inner;
     }
     like.dtype = dtype;
-    KOPS_TRY(kops_scratch(call, kops_mul_capped(count, kops_size(dtype)), &like.data));
-    *out = like;
-    return KOPS_OK;
+    *bytes = kops_mul_capped(count, kops_size(dtype));
+    return like;
+}
+
+kops_status kops_scratch_like(kops_call *call, kops_tensor *out, const kops_tensor *x,
+                              kops_dtype dtype) {
+    int64_t bytes;
+    *out = kops_compact_like(x, dtype, &bytes);
+    if (KOPS_ON_GPU(call) && out->device != KOPS_HOST)
+        return kops_gpu_scratch(call, bytes, &out->data);
+    return kops_scratch(call, bytes, &out->data);
 }
 
 kops_status kops_detach(kops_call *call, kops_tensor *x) {
-    kops_tensor copy;
-    KOPS_TRY(kops_scratch_like(call, &copy, x, x->dtype));
-    kops_tensor to = copy, from = *x;
-    for (int axis = 0; axis < x->ndim; axis++)
-        if (x->stride[axis] == 0) to.shape[axis] = from.shape[axis] = kops_min(x->shape[axis], 1);
-    KOPS_TRY(kops_copy_host(call, &to, &from));
-    *x = copy;
-    return KOPS_OK;
+    const kops_tensor original = *x;
+    KOPS_TRY(kops_scratch_like(call, x, &original, original.dtype));
+    return kops_copy_distinct(call, x, &original);
 }

@@ -24,7 +24,7 @@ int main(int argc, char **argv) {
     }
     kops_context_destroy(ctx);
 
-    char text[4096];
+    char text[16384];
     kops_describe(text, sizeof text);
     return fputs(text, stdout) < 0;
 }

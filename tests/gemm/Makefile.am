@@ -19,7 +19,7 @@ tests_gemm_test_gemm_LDFLAGS = \
 
 # Kernels built a second time. Linked ahead of libkops.a, they take the place of its own. Without
 # inlining, each compiles in a second or so, but draws false warnings that the real build lacks.
-stand_in_cflags = $(AM_CFLAGS) -DKOPS_GEMM_STAND_INS -fno-inline -w
+stand_in_cflags = $(AM_CFLAGS) -DKOPS_GEMM_STAND_INS -fno-inline -w -Wno-psabi
 check_LIBRARIES += tests/gemm/libvnni.a tests/gemm/libwide.a
 tests_gemm_libvnni_a_CFLAGS = $(stand_in_cflags) $(AVX2_CFLAGS)
 tests_gemm_libvnni_a_SOURCES = tests/gemm/stand_ins.h gemm/cpu/gemm_microkernels.c

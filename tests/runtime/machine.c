@@ -17,7 +17,6 @@ TEST("/runtime/machine/code-paths-run-from-portable-to-the-best") {
     g_assert_cmpstr(listed, ==, wanted);
     g_assert_null(kops_isa_name(-1));
     g_assert_null(kops_isa_name(INT32_MAX));
-    g_assert_cmpint(kops_cuda_device_count(), ==, 0);
 }
 
 static void bind_then_probe(G_GNUC_UNUSED const void *data) {

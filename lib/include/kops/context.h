@@ -36,10 +36,13 @@ void kops_context_destroy(kops_context *ctx);
 kops_status kops_set_threads(kops_context *ctx, int threads); /* an upper bound; 0: as at first */
 kops_status kops_set_isa(kops_context *ctx, const char *name);
 kops_status kops_set_math(kops_context *ctx, kops_math math);
+/* A cudaStream_t of the GPU that calls will use. NULL, as at first, is each GPU's default stream.
+ */
+kops_status kops_set_stream(kops_context *ctx, void *cuda_stream);
 int kops_get_threads(const kops_context *ctx);
 const char *kops_get_isa(const kops_context *ctx);
 kops_math kops_get_math(const kops_context *ctx);
-/* Waits for queued work. Host calls have finished when they return. */
+/* Waits for the work on the context's stream. Host calls have finished when they return. */
 kops_status kops_synchronize(kops_context *ctx);
 
 /* Row-major, uninitialised, aligned for the fastest path. Free the tensor itself, not a view. */
@@ -53,7 +56,8 @@ const char *kops_isa_name(int index);
 int kops_cuda_device_count(void); /* 0 without a driver, a GPU, or CUDA in the build */
 
 /* What the probe found and what the default context chose, as lines of "name: value" for people to
- * read. Works like snprintf: returns the whole length, and writes at most size bytes. */
+ * read. It starts CUDA to look for GPUs. Works like snprintf: returns the whole length, and writes
+ * at most size bytes. */
 size_t kops_describe(char *text, size_t size);
 
 #ifdef __cplusplus

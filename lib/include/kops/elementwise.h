@@ -11,8 +11,8 @@ extern "C" {
 /* Operations that other calls take by name. */
 typedef enum kops_op { KOPS_OP_NONE = 0 } kops_op;
 
-/* Fills, converts or changes layout. It has no compute type: each value is rounded once, straight
- * to the output's dtype. */
+/* Fills, converts, changes layout, or moves between devices. It has no compute type: each value is
+ * rounded once, straight to the output's dtype. */
 kops_status kops_copy(kops_context *ctx, const kops_tensor *out, const kops_tensor *x);
 
 /* a + alpha * b as one fused multiply-add in the compute type. With integer inputs, a whole alpha

@@ -1,0 +1,78 @@
+/* Copies between devices. Only one run of bytes crosses; each side gathers or scatters its own. */
+#include "cuda/runtime.h"
+#include "tile/copy.h"
+
+static bool same_layout(const kops_tensor *a, const kops_tensor *b) {
+    if (a->dtype != b->dtype || !kops_same_shape(a, b)) return false;
+    for (int axis = 0; axis < a->ndim; axis++)
+        if (a->shape[axis] > 1 && a->stride[axis] != b->stride[axis]) return false;
+    return true;
+}
+
+/* Even a compact x goes through a pinned buffer, since it may change once the call returns. */
+static kops_status upload(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+    int64_t bytes;
+    kops_tensor staged = kops_compact_like(out, out->dtype, &bytes);
+    const bool direct = same_layout(&staged, out) && kops_same_shape(x, out);
+    if (!direct) staged = kops_compact_like(x, x->dtype, &bytes);
+
+    kops_tensor arrived = *out;
+    if (!direct) {
+        arrived = staged, arrived.device = out->device;
+        KOPS_TRY(kops_gpu_scratch(call, bytes, &arrived.data));
+    }
+    staged.device = KOPS_HOST;
+    KOPS_TRY(kops_pinned(call, bytes, &staged.data));
+    KOPS_TRY(kops_copy_distinct(call, &staged, x));
+    KOPS_CUDA_TRY(call, cudaMemcpyAsync(arrived.data, staged.data, (size_t)bytes,
+                                        cudaMemcpyHostToDevice, kops_stream(call)));
+    return direct ? KOPS_OK : kops_copy_cuda(call, out, &arrived);
+}
+
+static kops_status download(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+    enum cudaStreamCaptureStatus capture;
+    KOPS_CUDA_TRY(call, cudaStreamIsCapturing(kops_stream(call), &capture));
+    if (capture != cudaStreamCaptureStatusNone)
+        return KOPS_FAIL(call->name, KOPS_ERR_DEVICE,
+                         "out is on the host, so the call must wait, but its stream is capturing");
+
+    int64_t bytes;
+    kops_tensor arrived = kops_compact_like(out, out->dtype, &bytes), staged = *x;
+    const bool direct = same_layout(&arrived, out);
+    if (!direct) KOPS_TRY(kops_scratch(call, bytes, &arrived.data));
+    if (!same_layout(&arrived, x) || x->dtype == KOPS_BOOL) { /* true is stored as 1 */
+        staged = arrived, staged.device = x->device;
+        KOPS_TRY(kops_gpu_scratch(call, bytes, &staged.data));
+        KOPS_TRY(kops_copy_cuda(call, &staged, x));
+    }
+    KOPS_CUDA_TRY(call, cudaMemcpyAsync(arrived.data, staged.data, (size_t)bytes,
+                                        cudaMemcpyDeviceToHost, kops_stream(call)));
+    KOPS_CUDA_TRY(call, cudaStreamSynchronize(kops_stream(call)));
+    return direct ? KOPS_OK : kops_copy_within(call, out, &arrived);
+}
+
+/* A stream runs kernels on one GPU only, so x crosses with its gaps. */
+static kops_status from_peer(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+    const kops_footprint print = kops_footprint_of(x);
+    const size_t bytes = print.end - print.begin, lead = (uintptr_t)x->data - print.begin;
+    int64_t compact_bytes;
+    const kops_tensor compact = kops_compact_like(out, out->dtype, &compact_bytes);
+    const bool direct = same_layout(out, &compact) && same_layout(x, out) && x->dtype != KOPS_BOOL;
+    char *to = out->data;
+    if (!direct) KOPS_TRY(kops_gpu_scratch(call, (int64_t)bytes, &to));
+
+    const char *from = (const char *)x->data - lead;
+    const int here = call->gpu->ordinal, there = x->device - KOPS_CUDA(0);
+    if (kops_stream(call))
+        KOPS_CUDA_TRY(call, cudaMemcpyPeerAsync(to, here, from, there, bytes, kops_stream(call)));
+    else /* this form takes its turn in the default streams of both */
+        KOPS_CUDA_TRY(call, cudaMemcpyPeer(to, here, from, there, bytes));
+    kops_tensor arrived = *x;
+    arrived.data = to + lead, arrived.device = out->device;
+    return direct ? KOPS_OK : kops_copy_cuda(call, out, &arrived);
+}
+
+kops_status kops_copy_across(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+    if (x->device == KOPS_HOST) return upload(call, out, x);
+    return out->device == KOPS_HOST ? download(call, out, x) : from_peer(call, out, x);
+}

@@ -1,0 +1,128 @@
+/* Pinned host buffers, through which data reaches a GPU with no wait. Pinning is slow, so a buffer
+ * is used again once its stream has passed it, or its graph is gone. */
+#include "cuda/runtime.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Sizes are rounded up, so that buffers fit later requests. Idle ones past the limit are freed. */
+#define SMALLEST_BUFFER ((int64_t)16 << 10)
+#define KEPT_BYTES ((int64_t)256 << 20)
+
+typedef enum owner { NOBODY, CALL, STREAM, GRAPH } owner;
+
+typedef struct kops_pinned_buffer {
+    struct kops_pinned_buffer *next, *next_of_call;
+    void *memory;
+    int64_t size;
+    int gpu;            /* that the event belongs to */
+    cudaEvent_t passed; /* follows the stream's last use of the buffer */
+    _Atomic owner owner;
+} buffer;
+
+static buffer *buffers;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool is_idle(buffer *b) {
+    if (b->owner == STREAM && cudaEventQuery(b->passed) == cudaSuccess) b->owner = NOBODY;
+    return b->owner == NOBODY;
+}
+
+static void destroy(buffer *b) {
+    if (b->passed) cudaEventDestroy(b->passed);
+    if (b->memory) cudaFreeHost(b->memory);
+    free(b);
+}
+
+static void trim(void) {
+    int64_t idle = 0;
+    for (buffer **link = &buffers; *link;) {
+        buffer *b = *link;
+        if (b->owner == NOBODY && (idle += b->size) > KEPT_BYTES) {
+            *link = b->next;
+            destroy(b);
+        } else {
+            link = &b->next;
+        }
+    }
+}
+
+static kops_status create(const kops_call *call, int64_t bytes, buffer **out) {
+    buffer *b = calloc(1, sizeof *b);
+    if (!b) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for a pinned buffer");
+    b->size = kops_round_up(kops_max(bytes, 1), SMALLEST_BUFFER), b->gpu = call->gpu->ordinal;
+    kops_status status = KOPS_CUDA_STATUS(call, cudaMallocHost(&b->memory, (size_t)b->size));
+    if (!status)
+        status =
+            KOPS_CUDA_STATUS(call, cudaEventCreateWithFlags(&b->passed, cudaEventDisableTiming));
+    if (status) {
+        destroy(b);
+        return status;
+    }
+    b->next = buffers;
+    *out = buffers = b;
+    return KOPS_OK;
+}
+
+static kops_status take(kops_call *call, int64_t bytes, void *pointer_out) {
+    buffer *best = NULL;
+    for (buffer *b = buffers; b; b = b->next)
+        if (is_idle(b) && b->gpu == call->gpu->ordinal && b->size >= bytes &&
+            (!best || b->size < best->size))
+            best = b;
+    if (!best) {
+        trim();
+        KOPS_TRY(create(call, bytes, &best));
+    }
+    best->owner = CALL;
+    best->next_of_call = call->pinned;
+    call->pinned = best;
+    memcpy(pointer_out, &best->memory, sizeof best->memory);
+    return KOPS_OK;
+}
+
+kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out) {
+    /* A capture forbids allocations and queries by default. These are no part of the graph. */
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    KOPS_CUDA_TRY(call, cudaThreadExchangeStreamCaptureMode(&mode));
+    pthread_mutex_lock(&lock);
+    const kops_status status = take(call, bytes, pointer_out);
+    pthread_mutex_unlock(&lock);
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    return status;
+}
+
+/* Runs on a thread of CUDA's, which may make no CUDA call. */
+static void graph_is_gone(void *held) {
+    ((buffer *)held)->owner = NOBODY;
+}
+
+/* If this fails, nothing tells when work is done with the buffer, so it is never used again. */
+static kops_status hand_over(const kops_call *call, buffer *b) {
+    enum cudaStreamCaptureStatus capture;
+    cudaGraph_t graph;
+    KOPS_CUDA_TRY(call, cudaStreamGetCaptureInfo(kops_stream(call), &capture, NULL, &graph, NULL,
+                                                 NULL, NULL));
+    if (capture != cudaStreamCaptureStatusActive) {
+        KOPS_CUDA_TRY(call, cudaEventRecord(b->passed, kops_stream(call)));
+        b->owner = STREAM;
+        return KOPS_OK;
+    }
+    cudaUserObject_t object;
+    b->owner = GRAPH;
+    KOPS_CUDA_TRY(
+        call, cudaUserObjectCreate(&object, b, graph_is_gone, 1, cudaUserObjectNoDestructorSync));
+    return KOPS_CUDA_STATUS(call,
+                            cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
+}
+
+kops_status kops_pinned_hand_over(kops_call *call) {
+    kops_status status = KOPS_OK;
+    while (call->pinned) {
+        buffer *b = call->pinned;
+        call->pinned = b->next_of_call;
+        if (hand_over(call, b)) status = KOPS_ERR_DEVICE;
+    }
+    return status;
+}

@@ -1,0 +1,35 @@
+/* For host code that calls the CUDA runtime itself. */
+#ifndef KOPS_CUDA_RUNTIME_H
+#define KOPS_CUDA_RUNTIME_H
+
+#include "cuda/gpu.h"
+
+#include <cuda_runtime_api.h>
+
+/* Records CUDA's message under the name of the function in `expression`, and gives the status. */
+kops_status kops_cuda_failure(const kops_call *call, const char *expression, cudaError_t error)
+    __attribute__((cold));
+
+static inline kops_status kops_cuda_status(const kops_call *call, const char *expression,
+                                           cudaError_t error) {
+    if (error == cudaSuccess) return KOPS_OK;
+    return kops_cuda_failure(call, expression, error) == KOPS_ERR_MEMORY ? KOPS_ERR_MEMORY
+                                                                         : KOPS_ERR_DEVICE;
+}
+
+#define KOPS_CUDA_STATUS(call, expression) kops_cuda_status(call, #expression, expression)
+#define KOPS_CUDA_TRY(call, expression) KOPS_TRY(kops_cuda_status(call, #expression, expression))
+
+static inline cudaStream_t kops_stream(const kops_call *call) {
+    return call->ctx->stream;
+}
+
+/* Pinned host memory for the caller to fill, and for work in this call to read. The stream, or the
+ * graph that is capturing it, owns the memory from the end of the call. */
+kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out);
+
+/* The parts of kops_gpu_leave. */
+kops_status kops_pinned_hand_over(kops_call *call);
+kops_status kops_gpu_scratch_release(kops_call *call);
+
+#endif
