@@ -12,8 +12,18 @@
 
 enum { KI = 1 << 10, MI = 1 << 20, MOST_ENTRIES = 16 };
 
-/* The last two solve nothing: they only move the problem's bytes, or only do its multiply-adds. */
-typedef enum contestant { KOPS, ONEDNN, OPENBLAS, LOOP, BANDWIDTH, PEAK, CONTESTANTS } contestant;
+typedef enum contestant {
+    KOPS,
+    ONEDNN,
+    OPENBLAS,
+    LOOP,
+    CUB,
+    CUBLAS,
+    BANDWIDTH, /* from here on they solve nothing: this only moves the problem's bytes, */
+    PEAK,      /* only does its multiply-adds, */
+    LAUNCH,    /* or only launches an empty kernel */
+    CONTESTANTS
+} contestant;
 
 typedef void run_fn(void *state);
 
@@ -29,14 +39,15 @@ typedef struct bench_truth {
 } bench_truth;
 
 typedef struct bench_problem bench_problem;
+typedef void prepare_fn(bench_problem *p);
 
 typedef struct bench_row {
     const char *name;
-    void (*prepare)(bench_problem *p);
+    prepare_fn *prepare;
     run_fn *loop; /* the plain loop, whose state is the problem; may be NULL */
     kops_dtype dtype;
     int64_t shape[3];     /* ends at the first 0 */
-    unsigned variant;     /* the family's own flags */
+    unsigned variant;     /* flags from families.h */
     kops_dtype out_dtype; /* 0: as dtype */
     int threads;          /* 0: as many as kops takes by default */
 } bench_row;
@@ -47,13 +58,16 @@ typedef struct bench_family {
     int count;
 } bench_family;
 
-extern const bench_family bench_elementwise, bench_normalize, bench_reduce, bench_gemm;
+extern const bench_family bench_families[]; /* ends at one with no name */
 
 struct bench_problem {
     const bench_row *row;
     kops_context *ctx;
     kops_tensor out; /* row-major; every entry writes it */
     kops_tensor a, b, bias;
+    struct {
+        kops_tensor out, a, b, bias;
+    } placed; /* the same, where kops works on them */
     double alpha;
     void *extra; /* whatever else the family needs */
 
@@ -79,14 +93,36 @@ void bench_enter(bench_problem *p, contestant who, run_fn *run, void *state);
 /* Spends about `seconds` timing each entry. */
 void bench_measure(const bench_problem *p, double seconds, bench_result results[CONTESTANTS]);
 
-/* limits.c */
+/* The platform: the host, or a GPU. Problems are prepared and checked in host memory on both. */
 
+typedef struct bench_limit {
+    contestant who; /* that kops is held against */
+    double target;  /* the share of its speed that kops should reach; 0 if none is set */
+} bench_limit;
+
+extern const char bench_program[];
+extern const contestant bench_columns[]; /* ends at CONTESTANTS */
+extern const char bench_legend[];
+extern const bool bench_has_targets;
+/* Calls are timed in batches of at least this many seconds, beside which the clock and bench_wait
+ * are free. */
+extern const double bench_shortest_batch;
+
+void bench_begin(void); /* prints the peers' versions */
 void bench_enter_limits(bench_problem *p);
+bench_limit bench_limit_of(const bench_problem *p, const bench_result results[CONTESTANTS]);
+
+/* Where entries find a view of bench_alloc's memory, which must have its values by then. */
+kops_tensor bench_place(kops_tensor x);
+/* Runs an entry once, from p->out as it is, and leaves the result there. */
+void bench_solve(const bench_problem *p, const bench_entry *entry);
+void bench_wait(void); /* for the entries' work to end */
 
 /* data.c. Memory is zeroed, and lives until bench_release. A failure ends the program. */
 
 _Noreturn void bench_fail(const char *what, const char *why);
 void *bench_alloc(int64_t bytes);
+kops_tensor bench_block_of(const void *address); /* what bench_alloc made around it, as bytes */
 void bench_defer(void (*release)(void *), void *object);
 void bench_release(void);
 

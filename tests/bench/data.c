@@ -18,7 +18,7 @@ typedef struct cleanup {
 static cleanup *latest;
 
 void bench_fail(const char *what, const char *why) {
-    fprintf(stderr, "kops-bench: %s: %s\n", what, why);
+    fprintf(stderr, "%s: %s: %s\n", bench_program, what, why);
     exit(EXIT_FAILURE);
 }
 
@@ -57,6 +57,16 @@ void *bench_alloc(int64_t bytes) {
     for (int64_t at = 0; at < bytes; at += 4 * KI)
         memset(data + at, 0, (size_t)(bytes - at < 4 * KI ? bytes - at : 4 * KI));
     return data;
+}
+
+kops_tensor bench_block_of(const void *address) {
+    for (const cleanup *c = latest; c; c = c->earlier) {
+        const kops_tensor *block = c->object;
+        if (c->release == free_tensor &&
+            (uintptr_t)address - (uintptr_t)block->data < (uintptr_t)block->shape[0])
+            return *block;
+    }
+    bench_fail("a view", "its memory is not from bench_alloc");
 }
 
 int64_t bench_count(const kops_tensor *x) {

@@ -1,16 +1,9 @@
-/* Rows for matrix products. A row's shape is m, n and k, and its dtype is that of a. */
-#include "loops.h"
+/* Problems for matrix products. A row's shape is m, n and k, and its dtype is that of a. */
+#include "families.h"
 #include "peers.h"
 
 #include <float.h>
 #include <math.h>
-
-enum {
-    TRANSPOSED = 1,   /* b is stored by columns */
-    PACKED = 2,       /* every library may lay b out beforehand; f32 rows then have a bias */
-    BF16_WEIGHTS = 4, /* b is packed as bf16 */
-    BF16_MATH = 8     /* a may be rounded to bf16 too */
-};
 
 static bench_truth true_product(const bench_problem *p, int64_t index) {
     const int64_t n = p->out.shape[1];
@@ -27,13 +20,13 @@ static bench_truth true_product(const bench_problem *p, int64_t index) {
 
 static void run_matmul(void *state) {
     const bench_problem *p = state;
-    bench_must(kops_matmul(p->ctx, &p->out, &p->a, &p->b));
+    bench_must(kops_matmul(p->ctx, &p->placed.out, &p->placed.a, &p->placed.b));
 }
 
 static void run_packed(void *state) {
     const bench_problem *p = state;
-    const kops_gemm_options options = {.bias = p->bias.data ? &p->bias : NULL};
-    bench_must(kops_gemm_packed(p->ctx, &p->out, &p->a, p->extra, 1, 0, &options));
+    const kops_gemm_options options = {.bias = p->bias.data ? &p->placed.bias : NULL};
+    bench_must(kops_gemm_packed(p->ctx, &p->placed.out, &p->placed.a, p->extra, 1, 0, &options));
 }
 
 static void release_packed(void *packed) {
@@ -58,17 +51,17 @@ static void offer(bench_problem *p) {
     product.b = bench_convert(p->b, KOPS_BF16);
     if (variant & BF16_MATH) {
         product.a = bench_convert(p->a, KOPS_BF16);
-        onednn_offer(p, (bench_step[]){{STEP_COPY, product.a, .a = p->a}, product}, 2);
+        bench_offer_steps(p, (bench_step[]){{STEP_COPY, product.a, .a = p->a}, product}, 2);
     } else {
-        onednn_offer(p, &product, 1);
+        bench_offer(p, product);
     }
 }
 
-static void product(bench_problem *p) {
+void prepare_product(bench_problem *p) {
     const int64_t m = p->row->shape[0], n = p->row->shape[1], k = p->row->shape[2];
     const unsigned variant = p->row->variant;
-    const bool floating = p->row->dtype == KOPS_F32, narrow = variant & BF16_WEIGHTS;
-    const kops_dtype b_dtype = floating ? KOPS_F32 : KOPS_I8;
+    const bool floating = p->row->dtype >= KOPS_F16, narrow = variant & BF16_WEIGHTS;
+    const kops_dtype b_dtype = floating ? p->row->dtype : KOPS_I8;
     const kops_dtype packed_dtype = narrow ? KOPS_BF16 : b_dtype;
     p->out = bench_tensor(floating ? KOPS_F32 : KOPS_I32, SHAPE(m, n));
     p->a = operand(p->row->dtype, m, k, variant & BF16_MATH);
@@ -84,31 +77,11 @@ static void product(bench_problem *p) {
     if (variant & BF16_MATH) bench_must(kops_set_math(p->ctx, KOPS_MATH_BF16));
     if (variant & PACKED) {
         kops_packed *packed;
-        bench_must(kops_pack(p->ctx, &packed, &p->b, packed_dtype));
+        const kops_tensor b = bench_place(p->b);
+        bench_must(kops_pack(p->ctx, &packed, &b, packed_dtype));
         bench_defer(release_packed, packed);
         p->extra = packed;
     }
     bench_enter(p, KOPS, variant & PACKED ? run_packed : run_matmul, p);
     offer(p);
 }
-
-static const bench_row rows[] = {
-    {"i8 1024x1024x1024", product, loop_gemm_i8, KOPS_I8, .shape = {KI, KI, KI}},
-    {"u8 256x256x256", product, loop_gemm_u8, KOPS_U8, .shape = {256, 256, 256}},
-    {"i8 transposed 32x4096x4096", product, loop_gemm_i8, KOPS_I8, .shape = {32, 4 * KI, 4 * KI},
-     TRANSPOSED},
-    {"u8 packed 128x768x768", product, loop_gemm_u8, KOPS_U8, .shape = {128, 768, 768}, PACKED},
-    {"f32 64x64x64", product, loop_gemm_f32, KOPS_F32, .shape = {64, 64, 64}},
-    {"f32 1024x1024x1024", product, loop_gemm_f32, KOPS_F32, .shape = {KI, KI, KI}},
-    {"f32 packed 128x768x768", product, loop_gemm_f32, KOPS_F32, .shape = {128, 768, 768}, PACKED},
-    {"f32 packed 1x4096x4096", product, loop_gemm_f32, KOPS_F32, .shape = {1, 4 * KI, 4 * KI},
-     PACKED},
-    {"f32 packed as bf16 8x4096x4096", product, loop_gemm_f32, KOPS_F32,
-     .shape = {8, 4 * KI, 4 * KI}, PACKED | BF16_WEIGHTS},
-    {"bf16 math packed 128x768x768", product, loop_gemm_f32, KOPS_F32, .shape = {128, 768, 768},
-     PACKED | BF16_WEIGHTS | BF16_MATH},
-    {"bf16 math packed 1x4096x4096", product, loop_gemm_f32, KOPS_F32, .shape = {1, 4 * KI, 4 * KI},
-     PACKED | BF16_WEIGHTS | BF16_MATH},
-};
-
-const bench_family bench_gemm = {"gemm", rows, COUNT(rows)};

@@ -2,7 +2,7 @@
 #ifndef KOPS_BENCH_LOOPS_H
 #define KOPS_BENCH_LOOPS_H
 
-#include "bench.h"
+#include "families.h"
 
 run_fn loop_add_i8, loop_add_i64, loop_add_f32, loop_add_f64, loop_add_bf16, loop_add_serial;
 run_fn loop_add_row, loop_add_triple, loop_add_transposed, loop_mul_f32;
@@ -17,20 +17,6 @@ run_fn loop_add_f16, loop_scale_f16;
 
 run_fn loop_sum_f32, loop_sum_f64, loop_sum_bf16, loop_sum_u8, loop_sum_serial, loop_dot;
 run_fn loop_column_sums, loop_row_means, loop_outer_means;
-
-typedef struct bench_moments {
-    double mean, stddev;
-    double reach; /* the greatest distance from the mean */
-} bench_moments;
-
-/* The `extra` of a normalize problem. Samples are matrices, which lie end to end in a and out. */
-typedef struct ragged_batch {
-    kops_batch in, out;
-    int axis;
-    kops_normalize_options options;
-    kops_tensor mean, stddev; /* f32, if given */
-    bench_moments *moments;   /* the true ones, for each sample and kept index */
-} ragged_batch;
 
 run_fn loop_images, loop_images_given, loop_spectrograms;
 

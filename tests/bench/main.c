@@ -1,4 +1,4 @@
-/* kops-bench: times kops beside oneDNN, OpenBLAS, plain OpenMP loops and the machine's limits. */
+/* Runs the rows that the command line asks for. */
 #include "report.h"
 
 #include <errno.h>
@@ -8,30 +8,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const bench_family *const families[] = {&bench_elementwise, &bench_normalize, &bench_reduce,
-                                               &bench_gemm};
-
 static const char usage[] =
-    "Usage: kops-bench [OPTION]... [REGEX]\n"
+    "[OPTION]... [REGEX]\n"
     "Checks and times the rows whose names match REGEX, or all. Fails if kops is wrong.\n"
     "  --csv FILE    also write the figures to FILE\n"
     "  --seconds S   time each contestant for S seconds a row (default 0.12)\n"
+    "  --cap N       cut each extent down to N, for a quick check\n"
     "  --list        only print the rows' names\n"
     "KOPS_NUM_THREADS sets the threads of every contestant.\n";
 
 typedef struct settings {
     const char *filter, *csv_path;
     double seconds;
+    int64_t cap;
     bool list;
 } settings;
 
+static int print_usage(FILE *to) {
+    return fprintf(to, "Usage: %s %s", bench_program, usage);
+}
+
 static settings parse(int argc, char **argv) {
-    static const struct option options[] = {{"csv", required_argument, NULL, 'c'},
-                                            {"seconds", required_argument, NULL, 's'},
-                                            {"list", no_argument, NULL, 'l'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    settings s = {.filter = "", .seconds = 0.12};
+    static const struct option options[] = {
+        {"csv", required_argument, NULL, 'c'}, {"seconds", required_argument, NULL, 's'},
+        {"cap", required_argument, NULL, 'n'}, {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},      {0}};
+    settings s = {.filter = "", .seconds = 0.12, .cap = INT64_MAX};
     char *end;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
@@ -42,8 +44,12 @@ static settings parse(int argc, char **argv) {
             if (end == optarg || *end || !(s.seconds >= 0 && s.seconds <= 3600))
                 bench_fail(optarg, "--seconds takes a number from 0 to 3600");
             break;
-        case 'h': exit(fputs(usage, stdout) < 0);
-        default: fputs(usage, stderr); exit(EXIT_FAILURE);
+        case 'n':
+            s.cap = strtoll(optarg, &end, 10);
+            if (*end || s.cap < 4) bench_fail(optarg, "--cap takes a whole number from 4 up");
+            break;
+        case 'h': exit(print_usage(stdout) < 0);
+        default: print_usage(stderr); exit(EXIT_FAILURE);
         }
     }
     if (optind < argc) s.filter = argv[optind++];
@@ -52,19 +58,23 @@ static settings parse(int argc, char **argv) {
 }
 
 /* Returns whether kops was right. */
-static bool run_row(const char *name, const bench_row *row, double seconds, FILE *csv) {
-    bench_problem p = {.row = row};
+static bool run_row(const char *name, bench_row row, const settings *s, FILE *csv) {
+    for (int axis = 0; axis < COUNT(row.shape); axis++)
+        if (row.shape[axis] > s->cap) row.shape[axis] = s->cap;
+    bench_problem p = {.row = &row};
     bench_must(kops_context_create(&p.ctx));
-    bench_must(kops_set_threads(p.ctx, row->threads));
+    bench_must(kops_set_threads(p.ctx, row.threads));
     omp_set_num_threads(kops_get_threads(p.ctx));
     srand48(1); /* a row has the same data under any filter */
 
-    row->prepare(&p);
-    if (row->loop) bench_enter(&p, LOOP, row->loop, &p);
+    row.prepare(&p);
+    p.placed.out = bench_place(p.out), p.placed.bias = bench_place(p.bias);
+    p.placed.a = bench_place(p.a), p.placed.b = bench_place(p.b);
+    if (row.loop) bench_enter(&p, LOOP, row.loop, &p);
     bench_enter_limits(&p);
 
     bench_result results[CONTESTANTS];
-    bench_measure(&p, seconds, results);
+    bench_measure(&p, s->seconds, results);
     report_row(csv, name, &p, results);
     bench_release();
     kops_context_destroy(p.ctx);
@@ -81,17 +91,17 @@ int main(int argc, char **argv) {
 
     int matches = 0;
     bool right = true;
-    for (int f = 0; f < COUNT(families); f++) {
-        for (int r = 0; r < families[f]->count; r++) {
-            const bench_row *row = &families[f]->rows[r];
+    for (const bench_family *family = bench_families; family->name; family++) {
+        for (int r = 0; r < family->count; r++) {
+            const bench_row *row = &family->rows[r];
             char name[128];
-            snprintf(name, sizeof name, "%s %s", families[f]->name, row->name);
+            snprintf(name, sizeof name, "%s %s", family->name, row->name);
             if (regexec(&filter, name, 0, NULL, 0)) continue;
             if (matches++ == 0 && !s.list) report_begin(csv);
             if (s.list)
                 puts(name);
             else
-                right &= run_row(name, row, s.seconds, csv);
+                right &= run_row(name, *row, &s, csv);
         }
     }
     regfree(&filter);

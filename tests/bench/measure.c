@@ -12,8 +12,6 @@ enum {
 
 /* Peers promise no bound, so they are wrong only past this share of the magnitude. */
 static const double peer_bound = 1e-3;
-/* Calls are timed in batches of at least this many seconds, beside which the clock is free. */
-static const double shortest_batch = 100e-6;
 
 void bench_enter(bench_problem *p, contestant who, run_fn *run, void *state) {
     if (p->entry_count == MOST_ENTRIES) bench_fail(p->row->name, "too many entries");
@@ -42,6 +40,7 @@ static void switch_pool(contestant next) {
 static double time_batch(const bench_entry *entry, int64_t calls) {
     const double start = read_clock(CLOCK_MONOTONIC);
     for (int64_t i = 0; i < calls; i++) entry->run(entry->state);
+    bench_wait();
     return read_clock(CLOCK_MONOTONIC) - start;
 }
 
@@ -52,7 +51,7 @@ static double take_turn(const bench_entry *entry, double seconds) {
     int64_t calls = 1;
     do {
         const double elapsed = time_batch(entry, calls);
-        if (elapsed < shortest_batch)
+        if (elapsed < bench_shortest_batch)
             calls *= 2;
         else
             best = fmin(best, elapsed / (double)calls);
@@ -107,7 +106,7 @@ void bench_measure(const bench_problem *p, double seconds, bench_result results[
             switch_pool(entry->who);
             if (turn == 0) {
                 memset(p->out.data, 0xff, (size_t)bench_bytes(&p->out)); /* NaN, if floating */
-                entry->run(entry->state);
+                bench_solve(p, entry);
                 each[i].wrong = entry->who < BANDWIDTH && !is_right(p, entry->who, truths);
                 each[i].seconds = INFINITY;
             }

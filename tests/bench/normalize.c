@@ -1,16 +1,11 @@
-/* Rows for kops_normalize. A row's shape is the number of samples, their mean length, and the
+/* Problems for kops_normalize. A row's shape is the number of samples, their mean length, and the
  * number of channels or bands that each have their own statistics. */
-#include "loops.h"
+#include "families.h"
 #include "peers.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-
-enum {
-    BY_BAND = 1, /* samples are bands x frames, where others are pixels x channels */
-    GIVEN = 2    /* one mean and stddev serve the batch */
-};
 
 static bench_truth true_result(const bench_problem *p, int64_t index) {
     const ragged_batch *batch = p->extra;
@@ -40,8 +35,8 @@ static bench_moments find_moments(const ragged_batch *batch, int64_t sample, int
 static void run(void *state) {
     const bench_problem *p = state;
     const ragged_batch *batch = p->extra;
-    bench_must(kops_normalize(p->ctx, batch->out, batch->in, KOPS_AXIS(batch->axis), 1, 0,
-                              &batch->options));
+    bench_must(kops_normalize(p->ctx, batch->placed.out, batch->placed.in, KOPS_AXIS(batch->axis),
+                              1, 0, &batch->placed.options));
 }
 
 /* Cuts a vector into samples of the given lengths. */
@@ -97,7 +92,13 @@ static void offer(bench_problem *p, recipe_fn *recipe) {
     int count = 0;
     for (int64_t i = 0; i < batch->in.count; i++)
         count += recipe(p, batch->out.samples[i], batch->in.samples[i], steps + count);
-    onednn_offer(p, steps, count);
+    bench_offer_steps(p, steps, count);
+}
+
+static kops_batch place(kops_batch batch) {
+    kops_tensor *samples = bench_alloc(batch.count * (int64_t)sizeof *samples);
+    for (int64_t i = 0; i < batch.count; i++) samples[i] = bench_place(batch.samples[i]);
+    return (kops_batch){samples, batch.count};
 }
 
 static void make_batch(bench_problem *p, ragged_batch *batch) {
@@ -109,19 +110,21 @@ static void make_batch(bench_problem *p, ragged_batch *batch) {
     p->out = bench_tensor(KOPS_F32, SHAPE(total * kept));
     batch->in = cut(p, p->a, lengths);
     batch->out = cut(p, p->out, lengths);
+    batch->placed.in = place(batch->in);
+    batch->placed.out = place(batch->out);
     batch->axis = p->row->variant & BY_BAND ? 1 : 0;
     if (p->row->variant & GIVEN) {
         batch->mean = bench_random(KOPS_F32, SHAPE(1, kept), 100, 130);
         batch->stddev = bench_random(KOPS_F32, SHAPE(1, kept), 50, 60);
-        batch->options.mean = (kops_batch){&batch->mean, 1};
-        batch->options.stddev = (kops_batch){&batch->stddev, 1};
+        batch->placed.options.mean = place((kops_batch){&batch->mean, 1});
+        batch->placed.options.stddev = place((kops_batch){&batch->stddev, 1});
     }
     batch->moments = bench_alloc(count * kept * (int64_t)sizeof *batch->moments);
     for (int64_t i = 0; i < count * kept; i++)
         batch->moments[i] = find_moments(batch, i / kept, i % kept);
 }
 
-static void ragged(bench_problem *p) {
+void prepare_ragged(bench_problem *p) {
     p->extra = bench_alloc(sizeof(ragged_batch));
     make_batch(p, p->extra);
     p->truth = true_result;
@@ -131,16 +134,3 @@ static void ragged(bench_problem *p) {
     offer(p, p->row->variant & GIVEN ? by_arithmetic : by_layer_norm);
     if (!p->row->variant) offer(p, by_batch_norm);
 }
-
-static const bench_row rows[] = {
-    {"32 u8 images", ragged, loop_images, KOPS_U8, .shape = {32, 375 * 500, 3}},
-    {"32 u8 images, given statistics", ragged, loop_images_given, KOPS_U8,
-     .shape = {32, 375 * 500, 3}, GIVEN},
-    {"256 u8 thumbnails", ragged, loop_images, KOPS_U8, .shape = {256, 32 * 32, 3}},
-    {"64 f32 spectrograms of 80 bands", ragged, loop_spectrograms, KOPS_F32,
-     .shape = {64, 1000, 80}, BY_BAND},
-    {"256 f32 clips of 40 bands", ragged, loop_spectrograms, KOPS_F32, .shape = {256, 50, 40},
-     BY_BAND},
-};
-
-const bench_family bench_normalize = {"normalize", rows, COUNT(rows)};

@@ -25,15 +25,18 @@ typedef struct bench_step {
     double alpha;
 } bench_step;
 
+/* The platform passes them on to its libraries. */
+void bench_offer_steps(bench_problem *p, const bench_step *steps, int count);
+
+static inline void bench_offer(bench_problem *p, bench_step step) {
+    bench_offer_steps(p, &step, 1);
+}
+
+/* The host's libraries. */
 void onednn_offer(bench_problem *p, const bench_step *steps, int count);
 void openblas_offer(bench_problem *p, const bench_step *step);
 const char *onednn_version(void);
 const char *openblas_version(void);
-
-static inline void bench_offer(bench_problem *p, bench_step step) {
-    onednn_offer(p, &step, 1);
-    openblas_offer(p, &step);
-}
 
 /* Whether a matrix is stored by columns. */
 static inline bool is_transposed(const kops_tensor *x) {

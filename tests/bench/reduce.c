@@ -1,16 +1,11 @@
-/* Rows for kops_reduce, kops_dot and kops_expr_reduce. Outputs keep their reduced axes as 1. */
-#include "loops.h"
+/* Problems for kops_reduce, kops_dot and kops_expr_reduce. Outputs keep their reduced axes as 1. */
+#include "families.h"
 #include "peers.h"
 
 #include <float.h>
 
-enum {
-    ROW_MEANS = 1, /* the mean along axis 1, where other rows sum along axis 0 */
-    TINY = 2       /* the time is all overhead */
-};
-
 static int axis_of(const bench_problem *p) {
-    return p->row->variant & ROW_MEANS ? 1 : 0;
+    return p->row->variant & ALONG_ROWS ? 1 : 0;
 }
 
 /* The terms of one output that come from x. */
@@ -29,29 +24,26 @@ static bench_truth true_sum(const bench_problem *p, int64_t index) {
         excess = (next - sum) - term;
         sum = next;
     }
-    if (p->row->variant & ROW_MEANS) sum /= (double)a.shape[0];
+    if (p->row->variant & MEAN) sum /= (double)a.shape[0];
     return (bench_truth){sum, sum};
 }
 
 static void run_sum(void *state) {
     const bench_problem *p = state;
-    bench_must(kops_reduce(p->ctx, KOPS_SUM, &p->out, &p->a, KOPS_AXIS(0)));
-}
-
-static void run_mean(void *state) {
-    const bench_problem *p = state;
-    bench_must(kops_reduce(p->ctx, KOPS_MEAN, &p->out, &p->a, KOPS_AXIS(1)));
+    const kops_reduction op = p->row->variant & MEAN ? KOPS_MEAN : KOPS_SUM;
+    bench_must(kops_reduce(p->ctx, op, &p->placed.out, &p->placed.a, KOPS_AXIS(axis_of(p))));
 }
 
 static void run_dot(void *state) {
     const bench_problem *p = state;
-    bench_must(kops_dot(p->ctx, &p->out, &p->a, &p->b, KOPS_AXIS(0)));
+    bench_must(kops_dot(p->ctx, &p->placed.out, &p->placed.a, &p->placed.b, KOPS_AXIS(0)));
 }
 
 static void run_outer(void *state) {
     const bench_problem *p = state;
-    const kops_tensor inputs[] = {p->a, p->b};
-    bench_must(kops_expr_reduce(p->ctx, KOPS_MEAN, p->extra, &p->out, inputs, 2, KOPS_AXIS(1)));
+    const kops_tensor inputs[] = {p->placed.a, p->placed.b};
+    bench_must(
+        kops_expr_reduce(p->ctx, KOPS_MEAN, p->extra, &p->placed.out, inputs, 2, KOPS_AXIS(1)));
 }
 
 static kops_tensor operand(const bench_problem *p, const int64_t shape[3]) {
@@ -70,14 +62,14 @@ static void prepare(bench_problem *p, run_fn *run) {
     bench_enter(p, KOPS, run, p);
 }
 
-static void sum(bench_problem *p) {
-    const bool mean = p->row->variant & ROW_MEANS;
+void prepare_sum(bench_problem *p) {
+    const bool mean = p->row->variant & MEAN;
     p->a = operand(p, p->row->shape);
-    prepare(p, mean ? run_mean : run_sum);
+    prepare(p, run_sum);
     bench_offer(p, (bench_step){mean ? STEP_MEAN : STEP_SUM, p->out, .a = p->a});
 }
 
-static void dot(bench_problem *p) {
+void prepare_dot(bench_problem *p) {
     p->a = operand(p, p->row->shape);
     p->b = operand(p, p->row->shape);
     prepare(p, run_dot);
@@ -88,8 +80,8 @@ static void release_expr(void *expr) {
     kops_expr_destroy(expr);
 }
 
-/* oneDNN has to store the product. */
-static void outer(bench_problem *p) {
+/* Peers have to store the product. */
+void prepare_outer(bench_problem *p) {
     const int64_t *shape = p->row->shape;
     kops_expr *expr;
     bench_must(kops_expr_create(&expr, "a, b", "a * b"));
@@ -103,24 +95,5 @@ static void outer(bench_problem *p) {
     const kops_tensor product = bench_tensor(KOPS_F32, shape);
     const bench_step steps[] = {{STEP_MATMUL, product, p->a, .b = p->b},
                                 {STEP_MEAN, p->out, .a = product}};
-    onednn_offer(p, steps, COUNT(steps));
+    bench_offer_steps(p, steps, COUNT(steps));
 }
-
-static const bench_row rows[] = {
-    {"sum f32 16", sum, loop_sum_serial, KOPS_F32, .shape = {16}, TINY},
-    {"sum f32 16, one thread", sum, loop_sum_serial, KOPS_F32, .shape = {16}, TINY, .threads = 1},
-    {"sum f32 256K", sum, loop_sum_f32, KOPS_F32, .shape = {256 * KI}},
-    {"sum f32 32M", sum, loop_sum_f32, KOPS_F32, .shape = {32 * MI}},
-    {"sum f64 16M", sum, loop_sum_f64, KOPS_F64, .shape = {16 * MI}},
-    {"sum bf16 to f32 4M", sum, loop_sum_bf16, KOPS_BF16, .shape = {4 * MI}, .out_dtype = KOPS_F32},
-    {"sum u8 to i64 16M", sum, loop_sum_u8, KOPS_U8, .shape = {16 * MI}, .out_dtype = KOPS_I64},
-    {"column sums f32 4096x4096", sum, loop_column_sums, KOPS_F32, .shape = {4 * KI, 4 * KI}},
-    {"column sums f32 4Mx2", sum, loop_column_sums, KOPS_F32, .shape = {4 * MI, 2}},
-    {"row means f32 4096x1024", sum, loop_row_means, KOPS_F32, .shape = {4 * KI, KI}, ROW_MEANS},
-    {"row means f32 256Kx10", sum, loop_row_means, KOPS_F32, .shape = {256 * KI, 10}, ROW_MEANS},
-    {"dot f32 1M", dot, loop_dot, KOPS_F32, .shape = {MI}},
-    {"outer product's row means 8192x8192", outer, loop_outer_means, KOPS_F32,
-     .shape = {8 * KI, 8 * KI}, ROW_MEANS},
-};
-
-const bench_family bench_reduce = {"reduce", rows, COUNT(rows)};
