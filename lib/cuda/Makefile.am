@@ -25,8 +25,10 @@ nvcc_verbose_0 = @echo "  NVCC    " $@;
 
 SUFFIXES = .cu
 .cu.o:
-	$(nvcc_verbose)$(NVCC) $(kops_includes) $(AM_NVCCFLAGS) $(CUDA_ARCH_FLAGS) $(NVCCFLAGS) \
+	$(nvcc_verbose)$(SHELL) $(srcdir)/lib/cuda/compile $(@:.o=.cu) \
+		$(NVCC) $(kops_includes) $(AM_NVCCFLAGS) $(CUDA_ARCH_FLAGS) $(NVCCFLAGS) \
 		-MMD -MP -MF $(@:.o=.cu.d) -c -o $@ $<
 
 -include $(cuda_kernels:.cu=.cu.d)
-CLEANFILES += $(cuda_kernels:.cu=.cu.d)
+CLEANFILES += $(cuda_kernels:.cu=.cu.d) $(cuda_kernels:.cu=.cu.ptx) $(cuda_kernels:.cu=.cu.report)
+EXTRA_DIST += lib/cuda/compile
