@@ -15,7 +15,7 @@ tests_support_libsupport_a_CPPFLAGS = $(test_cppflags)
 tests_support_libsupport_a_SOURCES = \
 	tests/support/support.h \
 	tests/support/array.h tests/support/array.c tests/support/generate.c \
-	tests/support/case.h tests/support/case.c tests/support/refusal.c \
+	tests/support/case.h tests/support/case.c tests/support/refusal.c tests/support/placement.h \
 	tests/support/child.h tests/support/child.c \
 	tests/support/harness.h tests/support/harness.c \
 	tests/support/operations.h tests/support/operations.c \
@@ -45,4 +45,5 @@ check-local:
 endif
 
 include tests/gemm/Makefile.am
+include tests/cuda/Makefile.am
 include tests/bench/Makefile.am

@@ -14,7 +14,7 @@ typedef struct mistake {
     const char *cause;
 } mistake;
 
-TEST("/elementwise/formula-errors/give-the-column-and-the-cause") {
+HOST_TEST("/elementwise/formula-errors/give-the-column-and-the-cause") {
     static const mistake mistakes[] = {
         {"", 1, "ends"},
         {"   ", 4, "ends"},
@@ -49,7 +49,7 @@ TEST("/elementwise/formula-errors/give-the-column-and-the-cause") {
     }
 }
 
-TEST("/elementwise/formula-errors/a-bad-list-of-names-gives-the-column") {
+HOST_TEST("/elementwise/formula-errors/a-bad-list-of-names-gives-the-column") {
     static const mistake mistakes[] = {
         {"a,", 3, "name"},   {", a", 1, "name"},   {"a,, b", 3, "name"},    {"a, 2b", 4, "name"},
         {"a b", 3, "comma"}, {"a; b", 2, "comma"}, {"a, b, a", 7, "twice"},
@@ -57,7 +57,7 @@ TEST("/elementwise/formula-errors/a-bad-list-of-names-gives-the-column") {
     EACH(mistake, m, mistakes) refuses(m->text, "1", text("names, column %d", m->column), m->cause);
 }
 
-TEST("/elementwise/formula-errors/a-name-may-not-match-two-inputs") {
+HOST_TEST("/elementwise/formula-errors/a-name-may-not-match-two-inputs") {
     refuses("ab, AB", "ab + Ab", "column 6", "letter case");
 }
 
@@ -65,14 +65,14 @@ static const char *repeated(const char *piece, int times) {
     return times ? text("%s%s", piece, repeated(piece, times - 1)) : "";
 }
 
-TEST("/elementwise/formula-errors/one-past-each-limit-is-refused") {
+HOST_TEST("/elementwise/formula-errors/one-past-each-limit-is-refused") {
     refuses("a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q", "a", "names, column 33", "16");
     refuses("a", text("%sa%s", repeated("(", 65), repeated(")", 65)), "column 65", "64");
     refuses("a", text("%4097s", "a"), "formula", "4096");
     refuses(text("%4097s", "a"), "a", "names", "4096");
 }
 
-TEST("/elementwise/formula-errors/null-is-refused-by-name") {
+HOST_TEST("/elementwise/formula-errors/null-is-refused-by-name") {
     refuses(NULL, "1", "names", "NULL");
     refuses("a", NULL, "formula", "NULL");
     REFUSED(kops_expr_create(NULL, "a", "a"), KOPS_ERR_ARGUMENT, "out", "NULL");
@@ -80,7 +80,7 @@ TEST("/elementwise/formula-errors/null-is-refused-by-name") {
 }
 
 /* The text ends at a guard page, so a parser that looks past its end faults. */
-TEST("/elementwise/formula-errors/any-text-is-compiled-or-refused-at-a-column-within-it") {
+HOST_TEST("/elementwise/formula-errors/any-text-is-compiled-or-refused-at-a-column-within-it") {
     static const char alphabet[] = "aab019..eE+-**(()) _,";
     for (int i = 0; i < rounds(3000); i++) {
         const int64_t length = random_in(0, 8);

@@ -187,7 +187,7 @@ static void read_literals_in_locale(const void *folder) {
 }
 
 /* Few machines that build software have such a locale installed, so the test compiles one. */
-TEST("/elementwise/formula/a-point-is-a-point-in-a-locale-of-decimal-commas") {
+HOST_TEST("/elementwise/formula/a-point-is-a-point-in-a-locale-of-decimal-commas") {
     const char *folder = temporary_folder(), *source = text("%s/source", folder);
     write_file(source, "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\n"
                        "END LC_NUMERIC\n");

@@ -107,6 +107,6 @@ static void square_a_large_array(G_GNUC_UNUSED const void *data) {
     g_assert_cmpint(peak_bytes() - before, <, bytes / 2);
 }
 
-LARGE_TEST("/elementwise/overlap/working-in-place-costs-no-copy") {
+LARGE_HOST_TEST("/elementwise/overlap/working-in-place-costs-no-copy") {
     in_child(square_a_large_array, NULL);
 }

@@ -94,7 +94,7 @@ static void average_outer_product(const void *unused) {
 }
 
 /* In a child, whose peak memory owes nothing to earlier tests. */
-LARGE_TEST("/reduce/drift/row-means-of-a-huge-outer-product-meet-the-bound-in-64-mb") {
+LARGE_HOST_TEST("/reduce/drift/row-means-of-a-huge-outer-product-meet-the-bound-in-64-mb") {
     in_child(average_outer_product, NULL);
 }
 

@@ -1,5 +1,5 @@
 /* Runs a case on every code path and thread count, and judges what comes out. */
-#include "tests/support/case.h"
+#include "tests/support/placement.h"
 
 #include "runtime/context.h"
 
@@ -24,21 +24,41 @@ void shrink_caches(kops_context *ctx) {
     ctx->machine = &shrunk;
 }
 
-static void report(const test_case *c, const kops_context *ctx, const char *why) {
+static const char *describe_setting(const kops_context *ctx, placement where) {
+    if (on_gpu()) return text("GPU %d%s", where.gpu, where.scalars_too ? ", with any scalars" : "");
+    return text("code path %s, %d threads", kops_get_isa(ctx), kops_get_threads(ctx));
+}
+
+static void report(const test_case *c, const char *setting, const char *why) {
     enum { MOST_LISTED = 20 };
-    const char *lines =
-        text("%s: %s\n  code path %s, %d threads, math %d%s", c->label ? c->label : "case", why,
-             kops_get_isa(ctx), kops_get_threads(ctx), c->math, c->configure ? ", configured" : "");
+    const char *lines = text("%s: %s\n  %s, math %d%s", c->label ? c->label : "case", why, setting,
+                             c->math, c->configure ? ", configured" : "");
     for (int i = 0; i < MIN(c->count, MOST_LISTED); i++)
         lines = text("%s\n  %s %d: %s", lines, i < c->outputs ? "output" : "input",
                      i < c->outputs ? i : i - c->outputs, describe(&c->operands[i]));
     fail("%s", lines);
 }
 
-/* The one place where operands meet the library. On the host they stay where they are. Another
- * device would mirror their blocks here, point the operands into the mirrors, and copy back. */
-static kops_status place_and_call(const test_case *c, kops_context *ctx) {
-    return c->call(ctx, c->operands, c);
+/* On a GPU they would be arrays, which have a say in the compute type that the oracle used. */
+static bool scalars_may_move(const test_case *c) {
+    g_autofree kops_tensor *arrays = g_new(kops_tensor, (size_t)c->count);
+    for (int i = 0; i < c->count; i++) arrays[i] = c->operands[i], arrays[i].ndim = 1;
+    for (int floating = 0; floating < 2; floating++)
+        if (compute_type(arrays, c->count, c->outputs, floating) !=
+            compute_type(c->operands, c->count, c->outputs, floating))
+            return false;
+    return true;
+}
+
+static placement choose_placement(const test_case *c) {
+    if (!on_gpu()) return (placement){0};
+    const int gpu = gpu_under_test->choose_gpu(c);
+    return (placement){gpu, one_in(3) && scalars_may_move(c)};
+}
+
+/* The one place where operands meet the library. */
+static kops_status place_and_call(const test_case *c, kops_context *ctx, placement where) {
+    return on_gpu() ? gpu_under_test->call(c, ctx, where) : c->call(ctx, c->operands, c);
 }
 
 /* Moves an output's elements to `to`, in row-major order, and puts back what they replaced. */
@@ -58,8 +78,8 @@ static char *take_output(const kops_tensor *x, char *to) {
 }
 
 /* These two give what is wrong, or NULL. */
-static const char *execute(const test_case *c, kops_context *ctx, char *results) {
-    const kops_status status = place_and_call(c, ctx);
+static const char *execute(const test_case *c, kops_context *ctx, placement where, char *results) {
+    const kops_status status = place_and_call(c, ctx, where);
     if (status != KOPS_OK) return text("status %d, %s", status, kops_last_error());
     for (int i = 0; i < c->outputs; i++) results = take_output(&c->operands[i], results);
     return blocks_are_as_saved() ? NULL : "memory outside the outputs changed";
@@ -90,16 +110,19 @@ typedef struct results {
     bool any_accepted;
 } results;
 
-static const char *run_on_path(const test_case *c, kops_context *ctx, results *r) {
+static const char *run_on_path(const test_case *c, kops_context *ctx, placement where, results *r) {
     const bool same_for_any_threads = c->math <= KOPS_MATH_REPRODUCIBLE;
-    for (int i = 0; i < (c->best_path_only ? 1 : COUNT(thread_counts)); i++) {
+    const int runs = c->best_path_only ? 1 : on_gpu() ? 2 : COUNT(thread_counts);
+    for (int i = 0; i < runs; i++) {
         SUCCEEDS(kops_set_threads(ctx, c->best_path_only ? 0 : thread_counts[i]));
-        const char *why = execute(c, ctx, r->latest);
+        const char *why = execute(c, ctx, where, r->latest);
         if (why) return why;
         if (r->any_accepted && memcmp(r->latest, r->accepted, r->bytes) == 0) continue;
         why = judge(c, r->latest);
         if (why) return why;
-        if (i > 0 && same_for_any_threads) return "the bits differ from those of one thread";
+        if (i > 0 && same_for_any_threads)
+            return on_gpu() ? "the bits differ from run to run"
+                            : "the bits differ from those of one thread";
         memcpy(r->accepted, r->latest, r->bytes);
         r->any_accepted = true;
     }
@@ -113,16 +136,17 @@ void run_case(const test_case *c) {
         r.bytes += (size_t)(size_of(&c->operands[i]) * dtype_bytes(c->operands[i].dtype));
     r.latest = g_malloc(r.bytes + 1);
     r.accepted = g_malloc(r.bytes + 1);
+    const placement where = choose_placement(c);
     save_blocks();
     for (int path = 0; path_under_test(path) && !g_test_failed(); path++) {
-        if (c->best_path_only && path_under_test(path + 1)) continue;
+        if ((c->best_path_only || on_gpu()) && path_under_test(path + 1)) continue;
         kops_context *ctx;
         if (kops_context_create(&ctx) != KOPS_OK) g_error("%s", kops_last_error());
         SUCCEEDS(kops_set_isa(ctx, path_under_test(path)));
         SUCCEEDS(kops_set_math(ctx, c->math));
         if (c->configure) c->configure(ctx);
-        const char *why = run_on_path(c, ctx, &r);
-        if (why) report(c, ctx, why);
+        const char *why = run_on_path(c, ctx, where, &r);
+        if (why) report(c, describe_setting(ctx, where), why);
         kops_context_destroy(ctx);
     }
     g_free(r.latest);

@@ -23,11 +23,13 @@ struct test_case {
     kops_math math;
     void (*configure)(kops_context *ctx); /* optional, and runs once the code path is set */
     bool best_path_only;                  /* for a long case; it also gets one thread count */
+    bool full_blocks; /* on the stand-in, keeps to GPUs that run 256 threads a block */
 };
 
 /* Runs the case on each code path with several thread counts. The results must be as expected, have
  * the same bits for any number of threads where the math mode says so, and be the only bytes of any
- * array that change. Leaves the outputs as they were. Does nothing once the test has failed. */
+ * array that change. Leaves the outputs as they were. Does nothing once the test has failed.
+ * On a GPU it runs twice instead, and must give the same bits both times. */
 void run_case(const test_case *c);
 
 /* The code paths under test: KOPS_ISA's alone if that is set, else all. NULL past the end. */

@@ -2,14 +2,16 @@
 #include "tests/support/harness.h"
 #include "tests/support/array.h"
 #include "tests/support/outside.h"
+#include "tests/support/placement.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct test {
     const char *path;
-    bool large;
+    unsigned traits;
     void (*body)(void);
 } test;
 
@@ -18,10 +20,16 @@ static GPtrArray *temporaries;
 static uint64_t seed, random_state;
 static bool small;
 
-void add_test(const char *path, bool large, void (*body)(void)) {
+const gpu_driver *gpu_under_test;
+
+void add_test(const char *path, unsigned traits, void (*body)(void)) {
     if (!tests) tests = g_array_new(false, false, sizeof(test));
     const unsigned place = strstr(path, "/first-use/") ? 0 : tests->len;
-    g_array_insert_vals(tests, place, &(test){path, large, body}, 1);
+    g_array_insert_vals(tests, place, &(test){path, traits, body}, 1);
+}
+
+bool on_gpu(void) {
+    return gpu_under_test != NULL;
 }
 
 bool small_tier(void) {
@@ -85,11 +93,12 @@ bool one_in(int n) {
 
 static void run_test(const void *data) {
     const test *t = data;
-    if (t->large && small) {
+    if (t->traits & IS_LARGE && small) {
         g_test_skip("too large for KOPS_TEST_SIZE=small");
         return;
     }
     random_state = seed << 32 ^ g_str_hash(t->path);
+    if (on_gpu()) gpu_under_test->prepare(random_state);
     t->body();
     release_all();
     remove_temporary_folders();
@@ -105,6 +114,12 @@ static void read_settings(void) {
 }
 
 int main(int argc, char **argv) {
+    enum { NOT_RUN = 77 }; /* as Automake has it */
+    const char *why = on_gpu() ? gpu_under_test->why_no_gpu() : NULL;
+    if (why) {
+        fprintf(stderr, "No GPU was found (%s). No test was run.\n", why);
+        return NOT_RUN;
+    }
     /* Without --keep-going, GLib stops at the first test that fails. */
     static char **arguments;
     arguments = g_new0(char *, (size_t)argc + 2);
@@ -116,7 +131,8 @@ int main(int argc, char **argv) {
     temporaries = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < tests->len; i++) {
         const test *t = &g_array_index(tests, test, i);
-        g_test_add_data_func(t->path, t, run_test);
+        if (!(t->traits & (on_gpu() ? HOST_ONLY : GPU_ONLY)))
+            g_test_add_data_func(t->path, t, run_test);
     }
     return g_test_run();
 }

@@ -10,19 +10,26 @@
 #define EACH(type, item, array) \
     for (const type *item = (array); item < (array) + COUNT(array); item++) /* NOLINT */
 
-/* TEST("/module/call/behaviour") { body }. The small tier skips a LARGE_TEST.
+/* TEST("/module/call/behaviour") { body }. The small tier skips a LARGE_TEST. A program whose cases
+ * run on a GPU leaves out a HOST_TEST, and the others leave out a GPU_TEST.
  * Tests under /module/first-use/ run before the others, and call the library only through in_child,
  * so that each of their children meets it unused. */
-#define TEST(path) DECLARE_TEST(path, false, G_PASTE(test_at_line_, __LINE__))
-#define LARGE_TEST(path) DECLARE_TEST(path, true, G_PASTE(test_at_line_, __LINE__))
-#define DECLARE_TEST(path, large, body)                                  \
+enum { IS_LARGE = 1, HOST_ONLY = 2, GPU_ONLY = 4 };
+#define TEST(path) TEST_WITH(path, 0)
+#define LARGE_TEST(path) TEST_WITH(path, IS_LARGE)
+#define HOST_TEST(path) TEST_WITH(path, HOST_ONLY)
+#define LARGE_HOST_TEST(path) TEST_WITH(path, IS_LARGE | HOST_ONLY)
+#define GPU_TEST(path) TEST_WITH(path, GPU_ONLY)
+#define TEST_WITH(path, traits) DECLARE_TEST(path, traits, G_PASTE(test_at_line_, __LINE__))
+#define DECLARE_TEST(path, traits, body)                                 \
     static void body(void);                                              \
     __attribute__((constructor)) static void G_PASTE(add_, body)(void) { \
-        add_test(path, large, body);                                     \
+        add_test(path, traits, body);                                    \
     }                                                                    \
     static void body(void)
-void add_test(const char *path, bool large, void (*body)(void));
+void add_test(const char *path, unsigned traits, void (*body)(void));
 
+bool on_gpu(void); /* whether run_case uses a GPU, be it real or the stand-in */
 bool small_tier(void);
 int rounds(int in_full_tier); /* how many random cases to draw in this tier */
 

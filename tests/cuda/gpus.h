@@ -1,0 +1,28 @@
+/* For tests that call CUDA themselves, on real GPUs or on the stand-in. */
+#ifndef TESTS_CUDA_GPUS_H
+#define TESTS_CUDA_GPUS_H
+
+#include "tests/cuda/stand_in/stand_in.h"
+#include "tests/support/support.h"
+
+/* With real GPUs these are null, so call them only if on_stand_in(). */
+#pragma weak stand_in_seed
+#pragma weak stand_in_count
+#pragma weak stand_in_fail_after
+#pragma weak stand_in_stop_failing
+
+bool on_stand_in(void);
+
+/* Ends the program if the call fails, since a GPU's errors outlast the test that caused them. */
+#define CUDA(call) check_cuda(G_STRLOC, #call, call)
+void check_cuda(const char *where, const char *call, cudaError_t error);
+
+/* A lasting stream of that GPU's, which does not wait for the default stream. */
+cudaStream_t test_stream(int gpu);
+
+/* The parts of gpu_driver. */
+const char *why_no_gpu(void);
+int choose_gpu(const test_case *c);
+void prepare_gpus(uint64_t seed);
+
+#endif
