@@ -1,13 +1,13 @@
-# The manual, and the example.
+# The manual, and the examples.
 
 dist_doc_DATA = doc/gemm.md
 
 examplesdir = $(docdir)/examples
-dist_examples_DATA = doc/examples/tour.c
+dist_examples_DATA = doc/examples/tour.c doc/examples/gpu.c
 
-check_PROGRAMS += doc/examples/tour
-TESTS += doc/examples/tour.test
-EXTRA_DIST += doc/examples/tour.test
+check_PROGRAMS += doc/examples/tour doc/examples/gpu
+TESTS += doc/examples/tour.test doc/examples/gpu.test
+EXTRA_DIST += doc/examples/tour.test doc/examples/gpu.test
 
 example: doc/examples/tour$(EXEEXT)
 	$(AM_V_at)doc/examples/tour
