@@ -45,6 +45,6 @@ include reduce/Makefile.am
 include normalize/Makefile.am
 include gemm/Makefile.am
 include tests/Makefile.am
-include tests/gpu/Makefile.am
 include tests/hygiene.am
+include tests/gpu/Makefile.am
 include doc/Makefile.am

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { SKIPPED = 77 }; /* the exit status, as for a test */
+
 const char bench_program[] = "kops-bench-gpu";
 const contestant bench_columns[] = {KOPS, CUB, CUBLAS, BANDWIDTH, LAUNCH, CONTESTANTS};
 const char bench_legend[] = "copy      a device-to-device copy with the traffic of one pass over "
@@ -24,7 +26,8 @@ void gpu_must(cudaError_t error) {
 void bench_begin(void) {
     if (!kops_cuda_device_count()) {
         fflush(stdout);
-        bench_fail("found no GPU", "nothing was timed");
+        fprintf(stderr, "%s: found no GPU, so nothing was timed\n", bench_program);
+        exit(SKIPPED);
     }
     gpu_open_peers();
 }
@@ -44,8 +47,13 @@ void *gpu_alloc(int64_t bytes) {
     return memory;
 }
 
-/* A block of host memory, and its copy on the GPU. CUDA moves the data, so that the checks do not
- * lean on the library's transfers. */
+/* CUDA moves the data, so that the checks do not lean on the library's transfers. */
+static void transfer(void *to, const void *from, int64_t bytes, enum cudaMemcpyKind way) {
+    gpu_must(cudaMemcpyAsync(to, from, (size_t)bytes, way, NULL));
+    bench_wait();
+}
+
+/* A block of host memory, and its copy on the GPU. */
 typedef struct twin {
     char *host, *device;
     struct twin *earlier;
@@ -62,7 +70,7 @@ static const twin *twin_of(kops_tensor block) {
         if (known->host == block.data) return known;
     twin *made = bench_alloc(sizeof *made);
     *made = (twin){block.data, gpu_alloc(block.shape[0]), twins};
-    gpu_must(cudaMemcpy(made->device, made->host, (size_t)block.shape[0], cudaMemcpyHostToDevice));
+    transfer(made->device, made->host, block.shape[0], cudaMemcpyHostToDevice);
     bench_defer(forget, made);
     return twins = made;
 }
@@ -75,10 +83,10 @@ kops_tensor bench_place(kops_tensor x) {
 }
 
 void bench_solve(const bench_problem *p, const bench_entry *entry) {
-    const size_t bytes = (size_t)bench_bytes(&p->out);
-    gpu_must(cudaMemcpy(p->placed.out.data, p->out.data, bytes, cudaMemcpyHostToDevice));
+    const int64_t bytes = bench_bytes(&p->out);
+    transfer(p->placed.out.data, p->out.data, bytes, cudaMemcpyHostToDevice);
     entry->run(entry->state);
-    gpu_must(cudaMemcpy(p->out.data, p->placed.out.data, bytes, cudaMemcpyDeviceToHost));
+    transfer(p->out.data, p->placed.out.data, bytes, cudaMemcpyDeviceToHost);
 }
 
 typedef struct traffic {
