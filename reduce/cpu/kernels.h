@@ -55,7 +55,8 @@ typedef struct kops_sum_kernels_of_type {
 } kops_sum_kernels_of_type;
 
 struct kops_sum_kernels {
-    /* By compute type. The entries for f16 and bf16 work in f32, on terms with no second factor. */
+    /* By compute type. Some narrower dtypes have entries too, which work in f32 and take no second
+     * factor. */
     kops_sum_kernels_of_type of[KOPS_DTYPE_END];
 };
 

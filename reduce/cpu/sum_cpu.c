@@ -26,7 +26,7 @@ typedef struct partial {
 typedef struct sum_job {
     const kops_sum *sum;
     kops_isa isa;
-    kops_dtype terms; /* the dtype in which kernels read them */
+    kops_dtype work, terms; /* the dtypes in which kernels add, and read */
     const kops_sum_kernels_of_type *kernels;
     kops_sweep sweep;
     int64_t chunks; /* in each group */
@@ -64,8 +64,7 @@ static void add_tile(const sum_job *job, const kops_totals *totals, kops_dtype d
 static void add_shrunk_tile(const sum_job *job, kops_evaluator *e, kops_totals totals,
                             const kops_cursor *at) {
     const kops_sweep *sweep = &job->sweep;
-    const int64_t room = KOPS_TILE_BYTES / kops_size(job->sum->work),
-                  cols = kops_min(at->cols, room);
+    const int64_t room = KOPS_TILE_BYTES / kops_size(job->work), cols = kops_min(at->cols, room);
     const int64_t rows = room / cols / sweep->fold * sweep->fold;
     const bool row_totals = sweep->by_rows && !sweep->tiling.flat;
     for (int64_t row = 0; row < at->rows; row += rows)
@@ -74,7 +73,7 @@ static void add_shrunk_tile(const sum_job *job, kops_evaluator *e, kops_totals t
             piece.index[sweep->tiling.row_axis] += row, piece.rows = kops_min(rows, at->rows - row);
             piece.index[sweep->tiling.col_axis] += col, piece.cols = kops_min(cols, at->cols - col);
             const int64_t first = row_totals ? row : 0;
-            add_tile(job, &(kops_totals){totals.high + first, totals.low + first}, job->sum->work,
+            add_tile(job, &(kops_totals){totals.high + first, totals.low + first}, job->work,
                      kops_evaluate_times(e, &piece, &shrink), &piece);
         }
 }
@@ -84,13 +83,13 @@ static void add_steps(const sum_job *job, kops_evaluator *e, kops_totals totals,
     const kops_sweep *sweep = &job->sweep;
     const int64_t begin = kops_split(sweep->steps, job->chunks, chunk);
     const int64_t end = kops_split(sweep->steps, job->chunks, chunk + 1);
-    kops_totals_clear(job->sum->work, totals, sweep->width);
+    kops_totals_clear(job->work, totals, sweep->width);
     kops_cursor_seek(at, &sweep->tiling, ~sweep->kept, begin);
     for (int64_t step = begin; step < end;
          step++, kops_cursor_next(at, &sweep->tiling, ~sweep->kept)) {
         if (shrunk)
             add_shrunk_tile(job, e, totals, at);
-        else if (job->terms == job->sum->work)
+        else if (job->terms == job->work)
             add_tile(job, &totals, job->terms, kops_evaluate(e, at), at);
         else
             add_tile(job, &totals, job->terms,
@@ -107,7 +106,7 @@ static void sum_chunk(const sum_job *job, kops_evaluator *e, partial p, kops_cur
     if (!*p.has_shrunk) return;
     add_steps(job, e, p.shrunk, at, chunk, true);
     for (int64_t i = 0; i < count; i++) {
-        const double low = job->sum->work == KOPS_F64 ? p.plain.low[i] : 0;
+        const double low = job->work == KOPS_F64 ? p.plain.low[i] : 0;
         const kops_totals unused = fabs(p.plain.high[i] + low) < TOO_LARGE ? p.shrunk : p.plain;
         unused.high[i] = unused.low[i] = 0;
     }
@@ -116,7 +115,7 @@ static void sum_chunk(const sum_job *job, kops_evaluator *e, partial p, kops_cur
 static void merge_partials(const sum_job *job, partial into, partial from, int64_t count) {
     job->kernels->merge(into.plain, from.plain, count);
     if (!*from.has_shrunk) return;
-    if (!*into.has_shrunk) kops_totals_clear(job->sum->work, into.shrunk, count);
+    if (!*into.has_shrunk) kops_totals_clear(job->work, into.shrunk, count);
     *into.has_shrunk = true;
     job->kernels->merge(into.shrunk, from.shrunk, count);
 }
@@ -132,6 +131,8 @@ static void store_group(const sum_job *job, partial p, const kops_cursor *at, ch
             if (p.shrunk.high[i] != 0)
                 p.plain.high[i] = (p.shrunk.high[i] + p.plain.high[i] * shrink.f64) / shrink.f64;
     }
+    if (sum->work == KOPS_I64 && job->work != KOPS_I64)
+        kops_convert(job->isa, KOPS_I64, p.plain.high, KOPS_F64, p.plain.high, count);
     const kops_operand *out = &job->sweep.tiling.plan->operands[sum->expr->inputs];
     const kops_block values = {(char *)p.plain.high, 0, sizeof(double)};
     kops_transfer(job->isa, out->dtype, kops_group_block(&job->sweep, at, out),
@@ -147,7 +148,7 @@ static void sum_chunks(void *context, int worker, int64_t begin, int64_t end) {
     const sum_job *job = context;
     const kops_sweep *sweep = &job->sweep;
     kops_evaluator e;
-    kops_evaluator_init(&e, job->sum->expr, &sweep->tiling, job->isa, job->sum->work,
+    kops_evaluator_init(&e, job->sum->expr, &sweep->tiling, job->isa, job->work,
                         evaluator_memory(job, worker));
     const partial own = partial_at(job->workers + worker * job->worker_bytes, sweep->width, 0);
     kops_cursor at = {0};
@@ -195,15 +196,16 @@ static void cut(sum_job *job, const kops_plan *plan) {
     kops_sweep *sweep = &job->sweep;
     kops_sweep_orient(sweep, plan);
     const kops_operand *x = &plan->operands[0];
-    const bool halves = sum->expr == &kops_expr_identity && sum->work == KOPS_F32 &&
-                        kops_is_half(x->dtype) && kops_is_direct(&sweep->tiling, x, x->dtype);
-    job->terms = halves ? x->dtype : sum->work;
+    const bool narrow = sum->expr == &kops_expr_identity && job->work == KOPS_F32 &&
+                        kops_sum_kernels_for(job->isa)->of[x->dtype].by_rows &&
+                        kops_size(x->dtype) < 4 && kops_is_direct(&sweep->tiling, x, x->dtype);
+    job->terms = narrow ? x->dtype : job->work;
     const int64_t size =
-        halves ? 0 : kops_evaluator_buffered_size(sum->expr, &sweep->tiling, sum->work);
+        narrow ? 0 : kops_evaluator_buffered_size(sum->expr, &sweep->tiling, job->work);
     const int64_t room = size ? KOPS_TILE_BYTES / size : DIRECT_ELEMENTS;
     if (rows_share_input(sweep, sum->expr->inputs)) /* which then stays in L1 from row to row */
         kops_sweep_size(sweep, size ? room : 4 * room,
-                        kops_min(room / 4, KOPS_TILE_BYTES / kops_size(sum->work)));
+                        kops_min(room / 4, KOPS_TILE_BYTES / kops_size(job->work)));
     else
         kops_sweep_size(sweep, room, room);
 
@@ -213,16 +215,23 @@ static void cut(sum_job *job, const kops_plan *plan) {
     job->chunks = kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
 }
 
+/* Integers of up to 16 bits add exactly in f32 trees and f64 totals, which have more lanes. */
+static kops_dtype adding_type(const kops_sum *sum) {
+    if (sum->expr != &kops_expr_identity || sum->depth >= (int64_t)1 << (53 - 16)) return sum->work;
+    const kops_dtype x = sum->inputs[0]->dtype;
+    return !kops_is_floating(x) && kops_size(x) <= 2 ? KOPS_F32 : sum->work;
+}
+
 kops_status kops_sum_cpu(kops_call *call, const kops_sum *sum) {
     kops_plan plan;
     kops_plan_sum(&plan, sum);
-    sum_job job = {.sum = sum, .isa = call->ctx->isa};
-    job.kernels = &kops_sum_kernels_for(job.isa)->of[sum->work];
+    sum_job job = {.sum = sum, .isa = call->ctx->isa, .work = adding_type(sum)};
+    job.kernels = &kops_sum_kernels_for(job.isa)->of[job.work];
     cut(&job, &plan);
 
     const int64_t groups = job.sweep.groups, tasks = groups * job.chunks;
     const int64_t bytes =
-        kops_mul_capped(sum->outputs * sum->depth, kops_size(sum->work) * sum->expr->length);
+        kops_mul_capped(sum->outputs * sum->depth, kops_size(job.work) * sum->expr->length);
     const int workers = kops_workers(call, tasks, bytes);
     job.worker_bytes = partial_bytes(job.sweep.width) + kops_evaluator_bytes(sum->expr);
     KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.workers));

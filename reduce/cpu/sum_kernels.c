@@ -18,6 +18,10 @@ typedef struct line {
     int64_t a_step, b_step; /* in bytes */
 } line;
 
+KOPS_INLINE kops_dtype work_for(kops_dtype stored) {
+    return kops_size(stored) < 4 ? KOPS_F32 : stored;
+}
+
 KOPS_INLINE void advance(line *x, int64_t count) {
     x->a += count * x->a_step;
     if (x->form != PLAIN) x->b += count * x->b_step;
@@ -80,7 +84,7 @@ KOPS_INLINE vec_total take_braid(line *x, int64_t trees) {
 
 KOPS_INLINE vec_total sum_row(kops_dtype stored, form form, const kops_terms *terms, int64_t row,
                               int64_t cols) {
-    const kops_dtype work = kops_lane_type(stored);
+    const kops_dtype work = work_for(stored);
     const int64_t lanes = vec_lanes(work), tail = cols & (lanes - 1);
     line x = {work, stored, form, kops_panel_row(terms->a, row), NULL, lanes * kops_size(stored),
               0};
@@ -108,7 +112,7 @@ KOPS_INLINE void by_rows(kops_dtype stored, form form, const kops_totals *totals
     const int64_t strand = (rows + STRANDS - 1) / STRANDS;
     for (int64_t first = 0; first < strand; first++)
         for (int64_t row = first; row < rows; row += strand)
-            vec_collapse_into(kops_lane_type(stored), *totals, row,
+            vec_collapse_into(work_for(stored), *totals, row,
                               sum_row(stored, form, terms, row, cols));
 }
 
@@ -130,8 +134,8 @@ KOPS_INLINE void sum_row_block(line x, kops_totals totals, int64_t rows, int64_t
 /* A block's rows are far apart, so that each goes on where it stopped: they are a braid. */
 KOPS_INLINE void by_columns(kops_dtype stored, form form, const kops_totals *totals,
                             const kops_terms *terms, int64_t rows, int64_t cols) {
-    line x = {kops_lane_type(stored), stored,         form,          terms->a.data,
-              terms->b.data,          terms->a.pitch, terms->b.pitch};
+    line x = {work_for(stored), stored,         form,          terms->a.data,
+              terms->b.data,    terms->a.pitch, terms->b.pitch};
     const int64_t blocks = rows / KOPS_ROW_BLOCK;
     for (int64_t block = 0; block < blocks; block++, advance(&x, 1)) {
         line braid = x;
@@ -195,7 +199,7 @@ KOPS_INLINE bool all_below(kops_dtype work, kops_totals totals, int64_t count, d
 #define DEFINE_SUM(kernel, type)                                                                  \
     static void kernel##_##type(const kops_totals *totals, const kops_terms *terms, int64_t rows, \
                                 int64_t cols) {                                                   \
-        if (kops_is_half(KOPS_##type) || !terms->b.data)                                          \
+        if (kops_size(KOPS_##type) < 4 || !terms->b.data)                                         \
             kernel(KOPS_##type, PLAIN, totals, terms, rows, cols);                                \
         else if (terms->b.splat)                                                                  \
             kernel(KOPS_##type, TIMES_SPLAT, totals, terms, rows, cols);                          \
@@ -222,12 +226,15 @@ DEFINE(I64)
 DEFINE(F32)
 DEFINE(F64)
 
-#define DEFINE_HALF(type) DEFINE_SUM(by_rows, type) DEFINE_SUM(by_columns, type)
-DEFINE_HALF(F16)
-DEFINE_HALF(BF16)
+#define DEFINE_NARROW(type) DEFINE_SUM(by_rows, type) DEFINE_SUM(by_columns, type)
+DEFINE_NARROW(U8)
+DEFINE_NARROW(I8)
+DEFINE_NARROW(F16)
+DEFINE_NARROW(BF16)
 
 #define ENTRY(type, work)                                               \
     [KOPS_##type] = {by_rows_##type, by_columns_##type, one_row_##work, \
                      merge_##work,   finish_##work,     all_below_##work}
 const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {
-    {ENTRY(I64, I64), ENTRY(F16, F32), ENTRY(BF16, F32), ENTRY(F32, F32), ENTRY(F64, F64)}};
+    {ENTRY(I64, I64), ENTRY(U8, F32), ENTRY(I8, F32), ENTRY(F16, F32), ENTRY(BF16, F32),
+     ENTRY(F32, F32), ENTRY(F64, F64)}};
