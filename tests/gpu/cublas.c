@@ -43,8 +43,13 @@ void cublas_open(void) {
         printf("not found (%s)", dlerror());
         return;
     }
+    const cublasStatus_t status = TRY(cublasCreate_v2, &handle);
+    if (status != CUBLAS_STATUS_SUCCESS) {
+        printf("does not start (status %d)", (int)status);
+        library = NULL;
+        return;
+    }
     int version;
-    MUST(cublasCreate_v2, &handle);
     MUST(cublasLtCreate, &lt_handle);
     MUST(cublasGetVersion_v2, handle, &version);
     printf("%d.%d.%d", version / 10000, version / 100 % 100, version % 100);
