@@ -11,3 +11,13 @@ libkops_a_SOURCES += \
 	gemm/cpu/tile.h gemm/cpu/winograd.h
 
 kernel_sources += gemm/cpu/gemm_microkernels.c gemm/cpu/gemm_block_kernels.c
+
+libkops_a_SOURCES += gemm/cuda/gemm_cuda.h
+cuda_kernels += gemm/cuda/gemm_tile_kernels.cu gemm/cuda/gemm_finish_kernels.cu
+cuda_sources += \
+	gemm/cuda/gemm_cuda.c gemm/cuda/engines.h gemm/cuda/kernels.h \
+	gemm/cuda/gemm_tiles.c gemm/cuda/gemm_finish.c \
+	gemm/cuda/gemm_staging.c gemm/cuda/cublaslt.h gemm/cuda/gemm_cublaslt.c
+
+# Where to look for cuBLASLt if the loader does not find it.
+AM_CPPFLAGS += -DKOPS_CUDA_LIBDIR='"$(CUDA_LIBDIR)"'

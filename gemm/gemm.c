@@ -1,5 +1,6 @@
 /* The public calls on matrix products. */
 #include "gemm/cpu/cpu.h"
+#include "gemm/cuda/gemm_cuda.h"
 
 #include "tensor/place.h"
 
@@ -21,8 +22,8 @@ static kops_status multiply(kops_call *call, const kops_gemm_request *request) {
     kops_gemm_plan plan;
     KOPS_TRY(kops_plan_gemm(call, &plan, request));
     KOPS_TRY(place(call, request));
-    if (KOPS_ON_GPU(call)) return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED, "c is on a GPU");
-    return plan.batches ? kops_gemm_cpu(call, &plan) : KOPS_OK;
+    if (!plan.batches) return KOPS_OK;
+    return KOPS_ON_GPU(call) ? kops_gemm_cuda(call, &plan) : kops_gemm_cpu(call, &plan);
 }
 
 kops_status kops_gemm(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
@@ -72,10 +73,10 @@ static kops_status pack(kops_call *call, kops_packed **out, const kops_tensor *b
     if (!out) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "out is NULL");
     KOPS_TRY(check_weights(call, b, dtype));
     KOPS_TRY(kops_place_first(call, "b", b));
-    if (KOPS_ON_GPU(call)) return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED, "b is on a GPU");
     kops_packed *packed = calloc(1, sizeof *packed);
     if (!packed) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for the packed matrix");
-    const kops_status status = kops_pack_cpu(call, packed, b, dtype);
+    const kops_status status = KOPS_ON_GPU(call) ? kops_pack_cuda(call, packed, b, dtype)
+                                                 : kops_pack_cpu(call, packed, b, dtype);
     if (status == KOPS_OK)
         *out = packed;
     else
@@ -91,6 +92,9 @@ kops_status kops_pack(kops_context *ctx, kops_packed **out, const kops_tensor *b
 }
 
 void kops_packed_destroy(kops_packed *b) {
-    if (b) kops_free(&b->memory);
+    if (!b) return;
+    kops_free(&b->memory);
+    kops_free(&b->sums);
+    kops_free(&b->shifts);
     free(b);
 }

@@ -4,17 +4,21 @@
 
 #include "tensor/check.h"
 
-/* Where the elements of a packed k x n matrix are. Columns come in panels of `width`. A panel is a
- * run of steps, and a step holds `group` successive elements of each of its columns. The last step
- * and the last panel are padded with zeros. */
+/* Where the host has the elements of a packed k x n matrix. Columns come in panels of `width`. A
+ * panel is a run of steps, and a step holds `group` successive elements of each of its columns. The
+ * last step and the last panel are padded with zeros. */
 typedef struct kops_gemm_layout {
     int64_t width, group;
 } kops_gemm_layout;
 
 struct kops_packed {
-    kops_tensor memory; /* panels x steps x width x group, dense */
+    /* Dense. On the host it is panels x steps x width x group. On a GPU it is n columns, each
+     * padded with bytes that nothing reads. */
+    kops_tensor memory;
     kops_gemm_layout layout;
     int64_t k, n;
+    /* For i8 on a GPU, each 1 x n: the columns' sums as i64, and 128 times those as i32. */
+    kops_tensor sums, shifts;
 };
 
 /* c = alpha * a_scale * b_scale * (a @ b - a_zero * b_sums) + beta * c + bias */

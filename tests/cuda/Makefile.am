@@ -59,6 +59,25 @@ tests_cuda_test_gpu_reduce_SOURCES =
 tests_cuda_test_gpu_reduce_DEPENDENCIES = $(reduce_cases) $(on_gpu)
 tests_cuda_test_gpu_reduce_LDADD = $(reduce_cases) $(on_gpu) $(on_gpu_libs)
 
+# Products have cases for a GPU alone, and a stand-in for cuBLASLt.
+EXTRA_LIBRARIES += tests/gemm/libgpu.a
+tests_gemm_libgpu_a_CPPFLAGS = $(test_cppflags)
+tests_gemm_libgpu_a_SOURCES = tests/gemm/cublaslt.h tests/gemm/cublaslt_spy.c \
+	tests/gemm/gpu_engine_test.c tests/gemm/gpu_stream_test.c
+gemm_cases = $(tests_gemm_test_gemm_OBJECTS) $(tests_gemm_libgpu_a_OBJECTS)
+gemm_spies = $(tests_gemm_test_gemm_LDFLAGS) -Wl,--wrap=dlopen,--wrap=dlsym
+test_programs += tests/cuda/test-gemm
+tests_cuda_test_gemm_CPPFLAGS = $(test_cppflags)
+tests_cuda_test_gemm_SOURCES = tests/gemm/cublaslt_stand_in.c
+tests_cuda_test_gemm_DEPENDENCIES = $(gemm_cases) $(on_stand_in)
+tests_cuda_test_gemm_LDFLAGS = $(gemm_spies)
+tests_cuda_test_gemm_LDADD = $(gemm_cases) $(on_stand_in) $(on_stand_in_libs) -ldl
+gpu_test_programs += tests/cuda/test-gpu-gemm
+tests_cuda_test_gpu_gemm_SOURCES =
+tests_cuda_test_gpu_gemm_DEPENDENCIES = $(gemm_cases) $(on_gpu)
+tests_cuda_test_gpu_gemm_LDFLAGS = $(gemm_spies)
+tests_cuda_test_gpu_gemm_LDADD = $(gemm_cases) $(on_gpu) $(on_gpu_libs)
+
 endif
 endif
 

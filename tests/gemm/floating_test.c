@@ -57,6 +57,24 @@ TEST("/gemm/floating/infinity-and-nan-stay-in-their-rows-and-columns") {
     }
 }
 
+TEST("/gemm/floating/alpha-0-keeps-nan-from-a") {
+    product p = dense_product(f32, (sizes){3, 4, 5});
+    set(&p.x[A], 0, NAN);
+    p.alpha = 0;
+    check_product(&p);
+}
+
+/* Random terms cancel, so a half-way rounding or a late bias shows against the bound of f32. */
+TEST("/gemm/floating/a-16-bit-c-is-rounded-once") {
+    for (kops_dtype half = KOPS_F16; half <= KOPS_BF16; half++)
+        for (int terms = 0; terms < 4; terms++) {
+            product p = dense_product((dtypes){half, half, half}, (sizes){16, 24, 40});
+            if (terms & 1) p.x[BIAS] = random_array(half, SHAPE(24), DENSE, ORDINARY);
+            if (terms & 2) p.beta = 0.5, randomize(&p.x[C], ORDINARY);
+            check_and_release(p);
+        }
+}
+
 TEST("/gemm/floating/sums-never-pass-through-a-16-bit-c") {
     /* Counting in f16 would stop at 2,048. */
     product p = product_from(KOPS_F16, constant_array(KOPS_F16, SHAPE(7, 3000), DENSE, 1),

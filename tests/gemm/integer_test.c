@@ -106,6 +106,16 @@ TEST("/gemm/integer/wider-dtypes-wrap-in-int64") {
     EACH(dtypes, d, all) check_and_release(dense_product(*d, (sizes){13, 19, 23}));
 }
 
+TEST("/gemm/integer/a-zero-point-meets-any-b") {
+    EACH_DTYPE(b) for (kops_dtype a = KOPS_U8; a <= KOPS_I16; a++) {
+        const dtypes d = {is_floating(b) ? KOPS_F32 : KOPS_I64, a, b};
+        product p = product_of(d, (sizes){5, 12, 21}, DENSE, DENSE, random_layout());
+        p.x[A_ZERO] = random_array(a, one_in(2) ? RANK_0 : SHAPE(5, 1), DENSE, ORDINARY);
+        p.packed_as = one_in(2) ? b : 0;
+        check_and_release(p);
+    }
+}
+
 TEST("/gemm/integer/any-true-bool-counts-as-1") {
     const dtypes d = {KOPS_I32, KOPS_BOOL, KOPS_BOOL};
     EACH_LAYOUT(l) {

@@ -69,7 +69,7 @@ static const dtypes pairs[] = {{KOPS_I32, KOPS_U8, KOPS_I8}, {KOPS_I32, KOPS_I8,
 static const sizes modest = {20, 33, 50};
 static const dnnl_cpu_isa_t vnni = dnnl_cpu_isa_avx512_core_vnni;
 
-TEST("/gemm/onednn/runs-8-bit-products-stored-by-rows-or-columns") {
+HOST_TEST("/gemm/onednn/runs-8-bit-products-stored-by-rows-or-columns") {
     static const layout layouts[] = {DENSE, PADDED, TRANSPOSED};
     static const sizes all[] = {{20, 33, 50}, {1, 40, 9}, {40, 1, 9}, {5, 6, 1}, {3, 4, 9000}};
     EACH(dtypes, d, pairs) EACH(sizes, s, all) EACH(layout, of_a, layouts) {
@@ -79,21 +79,21 @@ TEST("/gemm/onednn/runs-8-bit-products-stored-by-rows-or-columns") {
     }
 }
 
-LARGE_TEST("/gemm/onednn/shares-a-product-among-threads") {
+LARGE_HOST_TEST("/gemm/onednn/shares-a-product-among-threads") {
     EACH(dtypes, d, pairs) {
         g_assert_true(
             runs_in_onednn(with_7_bit_b(dense_product(*d, (sizes){150, 170, 300})), vnni));
     }
 }
 
-TEST("/gemm/onednn/is-exact-past-2-to-the-24-and-2-to-the-31") {
+HOST_TEST("/gemm/onednn/is-exact-past-2-to-the-24-and-2-to-the-31") {
     const int64_t k = 140001;
     const product p = product_from(KOPS_I64, constant_array(KOPS_U8, SHAPE(2, k), DENSE, 255),
                                    constant_array(KOPS_I8, SHAPE(k, 2), DENSE, 63));
     g_assert_true(runs_in_onednn(p, vnni));
 }
 
-TEST("/gemm/onednn/is-never-used-where-it-would-saturate") {
+HOST_TEST("/gemm/onednn/is-never-used-where-it-would-saturate") {
     static const dnnl_cpu_isa_t without_vnni[] = {dnnl_cpu_isa_sse41, dnnl_cpu_isa_avx2,
                                                   dnnl_cpu_isa_avx512_core};
     EACH(dtypes, d, pairs) {
@@ -105,7 +105,7 @@ TEST("/gemm/onednn/is-never-used-where-it-would-saturate") {
     }
 }
 
-TEST("/gemm/onednn/leaves-the-rest-to-the-own-kernels") {
+HOST_TEST("/gemm/onednn/leaves-the-rest-to-the-own-kernels") {
     g_assert_false(runs_in_onednn(product_of(pairs[0], modest, DENSE, GAPPED, DENSE), vnni));
     g_assert_false(runs_in_onednn(product_of(pairs[0], modest, DENSE, DENSE, REVERSED), vnni));
     g_assert_false(runs_in_onednn(dense_product(pairs[0], (sizes){4, 5, 0}), vnni));
@@ -132,14 +132,14 @@ static bool is_chosen(sizes s, dnnl_cpu_isa_t isa) {
     return chosen;
 }
 
-TEST("/gemm/onednn/is-chosen-unasked-only-for-large-products-on-amx") {
+HOST_TEST("/gemm/onednn/is-chosen-unasked-only-for-large-products-on-amx") {
     const sizes large = {64, 64, 256};
     g_assert_true(is_chosen(large, dnnl_cpu_isa_avx512_core_amx));
     g_assert_false(is_chosen(large, vnni));
     g_assert_false(is_chosen(modest, dnnl_cpu_isa_avx512_core_amx));
 }
 
-TEST("/gemm/onednn/failure-falls-back-to-the-own-kernels") {
+HOST_TEST("/gemm/onednn/failure-falls-back-to-the-own-kernels") {
     out_of_memory = true;
     EACH(dtypes, d, pairs) g_assert_false(runs_in_onednn(dense_product(*d, modest), vnni));
     out_of_memory = false;
@@ -147,7 +147,7 @@ TEST("/gemm/onednn/failure-falls-back-to-the-own-kernels") {
 
 #else
 
-TEST("/gemm/onednn/is-in-this-build") {
+HOST_TEST("/gemm/onednn/is-in-this-build") {
     g_test_skip("built without oneDNN for x86");
 }
 

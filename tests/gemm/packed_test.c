@@ -1,8 +1,6 @@
 /* Matrices that are packed once. */
 #include "tests/gemm/product.h"
 
-#include "runtime/context.h"
-
 static const dtypes f32 = {KOPS_F32, KOPS_F32, KOPS_F32};
 
 TEST("/gemm/packed/converts-b-to-any-dtype-that-it-may") {
@@ -18,7 +16,7 @@ TEST("/gemm/packed/converts-b-to-any-dtype-that-it-may") {
     }
 }
 
-TEST("/gemm/packed/owns-its-copy-and-serves-many-products") {
+HOST_TEST("/gemm/packed/owns-its-copy-and-serves-many-products") {
     const kops_tensor b = constant_array(KOPS_F32, SHAPE(5, 40), DENSE, 3);
     kops_packed *packed = NULL;
     SUCCEEDS(kops_pack(NULL, &packed, &b, KOPS_F32));
@@ -41,7 +39,7 @@ static void change_settings(kops_context *ctx) {
     SUCCEEDS(kops_set_threads(ctx, 3));
 }
 
-TEST("/gemm/packed/is-right-under-another-context") {
+HOST_TEST("/gemm/packed/is-right-under-another-context") {
     static const kops_dtype packings[] = {KOPS_F32, KOPS_BF16, KOPS_I8, KOPS_F64};
     static const int64_t widths[] = {3, 8, 24, 131};
     for (int path = 0; (packing_path = kops_isa_name(path)); path++)

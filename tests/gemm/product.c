@@ -1,8 +1,6 @@
 /* Makes products, and hands them to the library. */
 #include "tests/gemm/product.h"
 
-#include "runtime/context.h"
-
 product product_of(dtypes d, sizes s, layout of_c, layout of_a, layout of_b) {
     return (product){.x = {array(d.c, SHAPE(s.m, s.n), of_c),
                            random_array(d.a, SHAPE(s.m, s.k), of_a, ORDINARY),
@@ -75,14 +73,21 @@ kops_status multiply(kops_context *ctx, const product *p) {
     return status;
 }
 
+typedef struct trial {
+    const product *product;
+    kops_engine engine;
+} trial;
+
 static kops_status call(kops_context *ctx, const kops_tensor *placed, const test_case *c) {
-    product p = *(const product *)c->data;
+    const trial *t = c->data;
+    product p = *t->product;
+    if (on_gpu()) ctx->engine = t->engine;
     for (int i = 0; i < OPERANDS; i++)
         if (p.x[i].dtype) p.x[i] = *placed++;
     return multiply(ctx, &p);
 }
 
-void check_product(const product *p) {
+void check_with_engine(const product *p, kops_engine on_a_gpu) {
     static const char *const names[] = {"c", "a", "b", "bias", "a_scale", "b_scale", "a_zero"};
     if (g_test_failed()) return;
     kops_tensor operands[OPERANDS];
@@ -92,7 +97,7 @@ void check_product(const product *p) {
                    .outputs = 1,
                    .call = call,
                    .expected = allowed_results(p),
-                   .data = p,
+                   .data = &(trial){p, on_a_gpu},
                    .math = p->math,
                    .configure = p->configure,
                    .best_path_only = p->best_path_only};
@@ -101,7 +106,13 @@ void check_product(const product *p) {
         operands[c.count++] = p->x[i];
         c.label = text("%s %s", c.label, names[i]);
     }
+    if (on_gpu()) c.label = text("engine %d, %s", on_a_gpu, c.label);
     run_case(&c);
+}
+
+void check_product(const product *p) {
+    check_with_engine(p, KOPS_ENGINE_OWN);
+    if (on_gpu()) check_with_engine(p, CUBLAS_ENGINE);
 }
 
 void check_and_release(product p) {

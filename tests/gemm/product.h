@@ -4,6 +4,8 @@
 
 #include "tests/support/support.h"
 
+#include "runtime/context.h"
+
 enum { C, A, B, BIAS, A_SCALE, B_SCALE, A_ZERO, OPERANDS };
 
 typedef struct product {
@@ -39,7 +41,10 @@ void lose_extensions(kops_context *ctx);
 kops_status multiply(kops_context *ctx, const product *p);
 /* For each element of c in row-major order, what the header allows. */
 const range *allowed_results(const product *p);
+/* On a GPU it checks the own kernel, and then cuBLASLt wherever that can run. */
 void check_product(const product *p);
+#define CUBLAS_ENGINE KOPS_ENGINE_ONEDNN
+void check_with_engine(const product *p, kops_engine on_a_gpu);
 /* check_product, and then release_all. */
 void check_and_release(product p);
 

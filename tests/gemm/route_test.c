@@ -1,4 +1,5 @@
-/* Every way through the host's blocking loops. run_case also compares the bits of thread counts. */
+/* Every way through the loops over blocks and tiles. run_case also compares the bits of thread
+ * counts. */
 #include "tests/gemm/product.h"
 
 typedef struct kind {
@@ -13,13 +14,13 @@ static const kind kinds[] = {
     {{KOPS_I32, KOPS_U8, KOPS_I8}, 0},           {{KOPS_I32, KOPS_U8, KOPS_I8}, KOPS_I8},
     {{KOPS_I64, KOPS_I32, KOPS_I64}, 0}};
 
-TEST("/gemm/route/every-shape-of-tile-is-right") {
+HOST_TEST("/gemm/route/every-shape-of-tile-is-right") {
     EACH(kind, k, kinds)
     for (int64_t tile_cols = 8; tile_cols <= 64; tile_cols *= 2)
         check_every_tile((product){.packed_as = k->packed_as}, k->dtypes, tile_cols);
 }
 
-TEST("/gemm/route/shape-and-strides-choose-the-feed") {
+HOST_TEST("/gemm/route/shape-and-strides-choose-the-feed") {
     static const struct feed {
         const char *words;
         sizes sizes;

@@ -38,7 +38,10 @@ kops_status kops_matmul(kops_context *ctx, const kops_tensor *c, const kops_tens
 
 /* A k x n matrix converted to dtype and laid out once, for many products. It owns its copy.
  * Floating b is refused for an integer dtype. Any context may use it, but where the code path or
- * a's dtype calls for another layout, each product first unpacks it. */
+ * a's dtype calls for another layout, each product first unpacks it.
+ *
+ * It lives on b's device, and serves only products there. On a GPU the packing is queued like any
+ * other work, so a product on another stream has to be ordered after it. */
 typedef struct kops_packed kops_packed;
 
 kops_status kops_pack(kops_context *ctx, kops_packed **out, const kops_tensor *b, kops_dtype dtype);
