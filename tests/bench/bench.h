@@ -46,9 +46,9 @@ typedef struct bench_row {
     prepare_fn *prepare;
     run_fn *loop; /* the plain loop, whose state is the problem; may be NULL */
     kops_dtype dtype;
+    kops_dtype out_dtype; /* 0: as dtype */
     int64_t shape[3];     /* ends at the first 0 */
     unsigned variant;     /* flags from families.h */
-    kops_dtype out_dtype; /* 0: as dtype */
     int threads;          /* 0: as many as kops takes by default */
 } bench_row;
 

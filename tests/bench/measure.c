@@ -94,7 +94,7 @@ static bool beats(bench_result a, bench_result b) {
 
 void bench_measure(const bench_problem *p, double seconds, bench_result results[CONTESTANTS]) {
     bench_truth truths[PROBES];
-    bench_result each[MOST_ENTRIES];
+    bench_result each[MOST_ENTRIES] = {0};
     find_truths(p, truths);
     memset(results, 0, CONTESTANTS * sizeof *results);
 
