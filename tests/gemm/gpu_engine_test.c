@@ -40,6 +40,25 @@ GPU_TEST("/gemm/cublas/takes-any-layout-and-terms-when-asked") {
         g_assert_true(runs_in_cublas(random_product(), CUBLAS_ENGINE) || g_test_failed());
 }
 
+/* 8 x 8, with `pitch` elements from row to row, and `skip` before the first. */
+static kops_tensor window(kops_dtype dtype, int64_t pitch, int64_t skip) {
+    const kops_tensor all = random_array(dtype, SHAPE(256), DENSE, ORDINARY);
+    return kops_strided(element(&all, skip), dtype, 2, (int64_t[]){8, 8}, (int64_t[]){pitch, 1});
+}
+
+GPU_TEST("/gemm/cublas/takes-any-alignment-of-each-matrix") {
+    static const int64_t places[][2] = {{16, 0}, {16, 1}, {16, 2}, {16, 4},
+                                        {9, 0},  {10, 0}, {12, 0}};
+    if (lacks_cublaslt()) return;
+    for (int i = 0; i < COUNT(places); i++)
+        for (int which = C; which <= B; which++) EACH(dtypes, d, kinds) {
+                product p = product_of(*d, (sizes){8, 8, 8}, DENSE, DENSE, TRANSPOSED);
+                p.x[which] = window(p.x[which].dtype, places[i][0], places[i][1]);
+                if (which == B) p.x[B] = kops_transpose(p.x[B], 0, 1);
+                g_assert_true(runs_in_cublas(p, CUBLAS_ENGINE) || g_test_failed());
+            }
+}
+
 GPU_TEST("/gemm/cublas/never-runs-under-the-own-engine") {
     EACH(dtypes, d, kinds) {
         g_assert_false(runs_in_cublas(dense_product(*d, (sizes){68, 68, 68}), KOPS_ENGINE_OWN));

@@ -48,9 +48,10 @@ TEST("/gemm/int8/sums-pass-2-to-the-31") {
     check_constants((dtypes){KOPS_I32, KOPS_U8, KOPS_I8}, s, 255, -128, -2284800000 + 0x1p32L);
 }
 
-/* With this many products, k is not cut for the sake of threads. */
-LARGE_TEST("/gemm/int8/sums-pass-2-to-the-31-in-a-large-batch") {
-    const int64_t batches = 130, k = 34000;
+/* With this many products, k is not cut for the sake of threads, or in the small tier for that of
+ * a small GPU's blocks. */
+TEST("/gemm/int8/sums-pass-2-to-the-31-in-a-large-batch") {
+    const int64_t batches = small_tier() ? 7 : 130, k = 34000;
     const kops_tensor top = constant_array(KOPS_U8, SHAPE(k + batches), DENSE, 255);
     const kops_tensor b =
         kops_strided(top.data, KOPS_U8, 3, (int64_t[]){batches, k, 1}, (int64_t[]){1, 1, 1});
