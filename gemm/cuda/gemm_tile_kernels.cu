@@ -173,13 +173,14 @@ KOPS_KERNEL multiply_tiles(KOPS_ARGUMENTS(kops_gemm_tile_arguments) p) {
         const band a = {p.x[A].data + batch.offset[A], top, rows};
         const band b = {p.x[B].data + batch.offset[B], left, cols};
         const int64_t end = kops_min((slice + 1) * p.slice_depth, p.k);
+        const bool has_sums = top + row < p.lines[A].count && left + col < p.lines[B].count;
 
         Sum sums[R][C] = {};
         for (int64_t start = slice * p.slice_depth; start < end; start += STEP * lanes<Sum>) {
             shelve<Sum, thin ? 1 : 2>(a_shelves, p.x[A].dtype, a, p.lines[A], start, end);
             shelve<Sum, thin ? 4 : 2>(b_shelves, p.x[B].dtype, b, p.lines[B], start, end);
             __syncthreads();
-            add_step(sums, p.x, a_shelves + row, b_shelves + col, across);
+            if (has_sums) add_step(sums, p.x, a_shelves + row, b_shelves + col, across);
             __syncthreads();
         }
 
