@@ -13,7 +13,7 @@ static kops_status place(kops_call *call, const kops_gemm_request *request) {
     const kops_tensor *b = request->packed ? &request->packed->memory : request->b;
     const kops_tensor *const inputs[] = {request->a, b, o->a_zero, o->a_scale, o->b_scale, o->bias};
     KOPS_TRY(kops_place_first(call, "c", request->c));
-    for (int i = 0; i < KOPS_COUNT(inputs); i++)
+    for (int i = 0; i < KOPS_COUNT(names); i++)
         if (inputs[i]) KOPS_TRY(kops_place_input(call, names[i], inputs[i]));
     return KOPS_OK;
 }

@@ -56,7 +56,7 @@ static int64_t slice_depth(const kops_gemm_plan *plan, int64_t tiles, const kops
     const int64_t step =
         KOPS_GEMM_STEP_PACKS * KOPS_PACK_BYTES / (plan->bytes ? 1 : kops_size(plan->work));
     const int64_t worthwhile = kops_min(plan->k / (LEAST_SLICE_STEPS * step), MOST_SLICES);
-    const int64_t slices = kops_max(kops_min(fit->blocks / tiles, worthwhile), 1);
+    const int64_t slices = kops_max(kops_min(fit->blocks / kops_max(tiles, 1), worthwhile), 1);
     const int64_t depth = kops_round_up(kops_ceil_div(plan->k, slices), step);
     return plan->bytes ? kops_min(depth, EXACT_DEPTH) : depth;
 }

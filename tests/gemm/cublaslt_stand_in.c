@@ -248,7 +248,7 @@ static double *read_factor(const problem *p, int which, int64_t batch) {
     enum { BITS_THAT_TF32_LACKS = 0x1fff };
     const matrix *x = &p->x[which];
     const int64_t lines = which == LT_A ? p->m : p->n;
-    double *values = g_new(double, lines * p->k);
+    double *values = g_new0(double, lines * p->k);
     for (int64_t i = 0; i < lines * p->k; i++) {
         const int64_t line = i / p->k, at = i % p->k;
         uint64_t bits = 0;
@@ -272,8 +272,8 @@ static real dot(const problem *p, const double *a, const double *b) {
 
 static void multiply_batch(const problem *p, int64_t batch) {
     const kops_dtype dtype = p->x[LT_D].dtype;
-    g_autofree double *a = read_factor(p, LT_A, batch);
-    g_autofree double *b = read_factor(p, LT_B, batch);
+    double *a = read_factor(p, LT_A, batch);
+    double *b = read_factor(p, LT_B, batch);
     for (int64_t col = 0; col < p->n; col++)
         for (int64_t row = 0; row < p->m; row++) {
             real x = p->alpha != 0 ? p->alpha * dot(p, a + row * p->k, b + col * p->k) : 0;
@@ -281,6 +281,8 @@ static void multiply_batch(const problem *p, int64_t batch) {
             if (p->bias) x = rounded(dtype, x) + load(dtype, p->bias + row * dtype_bytes(dtype));
             store(dtype, element_of(&p->x[LT_D], batch, row, col), rounded(p->work, x));
         }
+    g_free(a);
+    g_free(b);
 }
 
 static size_t span_of(const matrix *x) {

@@ -96,11 +96,12 @@ static void *multiply_often(void *gpu) {
 }
 
 GPU_TEST("/gemm/gpu/threads-multiply-at-once-on-every-gpu") {
-    GThread *threads[8];
-    for (int i = 0; i < COUNT(threads); i++)
+    enum { THREADS = 8 };
+    GThread *threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
         threads[i] =
             g_thread_new("products", multiply_often, GINT_TO_POINTER(i % kops_cuda_device_count()));
-    for (int i = 0; i < COUNT(threads); i++) g_thread_join(threads[i]);
+    for (int i = 0; i < THREADS; i++) g_thread_join(threads[i]);
 }
 
 GPU_TEST("/gemm/gpu/a-packed-matrix-serves-only-its-own-device") {
