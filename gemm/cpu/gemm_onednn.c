@@ -39,7 +39,7 @@ bool kops_gemm_wants_onednn(const kops_context *ctx, const kops_gemm_plan *plan)
         (a->dtype != KOPS_U8 && a->dtype != KOPS_I8))
         return false;
     /* With VNNI alone, the library's own microkernels are faster. */
-    if (ctx->engine == KOPS_ENGINE_AUTO &&
+    if (ctx->engine != KOPS_ENGINE_ONEDNN &&
         (ctx->isa != KOPS_ISA_AVX512 || kops_min(plan->m, plan->n) < LEAST_SIDE_FOR_AMX ||
          plan->k < LEAST_DEPTH_FOR_AMX || !uses(dnnl_cpu_isa_avx512_core_amx)))
         return false;

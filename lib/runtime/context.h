@@ -7,8 +7,14 @@
 
 #include <stdatomic.h>
 
-/* Which engine runs the products that oneDNN could run within the contract. */
-typedef enum kops_engine { KOPS_ENGINE_AUTO, KOPS_ENGINE_OWN, KOPS_ENGINE_ONEDNN } kops_engine;
+/* Which engine runs the products that oneDNN, or on a GPU cuBLASLt, could run within the contract.
+ */
+typedef enum kops_engine {
+    KOPS_ENGINE_AUTO,
+    KOPS_ENGINE_OWN,
+    KOPS_ENGINE_ONEDNN,
+    KOPS_ENGINE_CUBLAS
+} kops_engine;
 
 struct kops_context {
     const kops_machine *machine;

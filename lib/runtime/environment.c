@@ -90,10 +90,12 @@ static void read_isa(kops_context *ctx) {
 }
 
 static void read_engine(kops_context *ctx) {
-    static const char *const engines[] = {"auto", "kops", "onednn"};
+    static const char *const engines[] = {"auto", "kops", "onednn", "cublas"};
     ctx->engine = (kops_engine)read_choice(ctx, "KOPS_GEMM_ENGINE", engines, KOPS_COUNT(engines));
-    if (ctx->engine == KOPS_ENGINE_ONEDNN && !KOPS_HAVE_ONEDNN) {
-        reject(ctx->fault_text, "KOPS_GEMM_ENGINE", kops_trim("onednn"), "in this build");
+    const bool built[] = {true, true, KOPS_HAVE_ONEDNN, KOPS_HAVE_CUDA};
+    if (!built[ctx->engine]) {
+        reject(ctx->fault_text, "KOPS_GEMM_ENGINE", kops_trim(engines[ctx->engine]),
+               "in this build");
         ctx->fault = KOPS_ERR_UNSUPPORTED;
     }
 }

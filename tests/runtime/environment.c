@@ -16,8 +16,10 @@ static void clear_variables(void) {
 }
 
 static const char *settings_of(const kops_context *ctx) {
-    static const char *const engines[] = {
-        [KOPS_ENGINE_AUTO] = "auto", [KOPS_ENGINE_OWN] = "own", [KOPS_ENGINE_ONEDNN] = "onednn"};
+    static const char *const engines[] = {[KOPS_ENGINE_AUTO] = "auto",
+                                          [KOPS_ENGINE_OWN] = "own",
+                                          [KOPS_ENGINE_ONEDNN] = "onednn",
+                                          [KOPS_ENGINE_CUBLAS] = "cublas"};
     return text("threads %d, isa %s, math %d, engine %s, verbose %d", kops_get_threads(ctx),
                 kops_get_isa(ctx), kops_get_math(ctx), engines[ctx->engine], ctx->verbose);
 }
@@ -124,6 +126,8 @@ TEST("/runtime/first-use/a-variable-cannot-choose-what-is-not-there") {
 #endif
     in_child(KOPS_HAVE_ONEDNN ? takes_effect : is_unsupported,
              &(setting){"KOPS_GEMM_ENGINE", "oneDNN", "onednn"});
+    in_child(KOPS_HAVE_CUDA ? takes_effect : is_unsupported,
+             &(setting){"KOPS_GEMM_ENGINE", "cuBLAS", "cublas"});
 }
 
 static void chooses_the_best(G_GNUC_UNUSED const void *data) {
