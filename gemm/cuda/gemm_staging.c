@@ -88,7 +88,7 @@ static bool find_route(const kops_call *call, const kops_gemm_plan *plan, kops_d
                                    .n = kops_round_up(plan->n, multiple),
                                    .k = kops_round_up(plan->k, multiple),
                                    .factor = dtype};
-    const bool forced = call->ctx->engine != KOPS_ENGINE_AUTO;
+    const bool forced = call->ctx->engine == KOPS_ENGINE_CUBLAS;
     int64_t cost = CALL_COST;
     for (int i = KOPS_GEMM_A; i <= KOPS_GEMM_B; i++) {
         const kops_tensor *x = &plan->x[i];

@@ -37,7 +37,7 @@ static product with_bias(product p) {
 GPU_TEST("/gemm/cublas/takes-any-layout-and-terms-when-asked") {
     if (lacks_cublaslt()) return;
     for (int round = 0; round < 300; round++)
-        g_assert_true(runs_in_cublas(random_product(), CUBLAS_ENGINE) || g_test_failed());
+        g_assert_true(runs_in_cublas(random_product(), KOPS_ENGINE_CUBLAS) || g_test_failed());
 }
 
 /* 8 x 8, with `pitch` elements from row to row, and `skip` before the first. */
@@ -55,7 +55,7 @@ GPU_TEST("/gemm/cublas/takes-any-alignment-of-each-matrix") {
                 product p = product_of(*d, (sizes){8, 8, 8}, DENSE, DENSE, TRANSPOSED);
                 p.x[which] = window(p.x[which].dtype, places[i][0], places[i][1]);
                 if (which == B) p.x[B] = kops_transpose(p.x[B], 0, 1);
-                g_assert_true(runs_in_cublas(p, CUBLAS_ENGINE) || g_test_failed());
+                g_assert_true(runs_in_cublas(p, KOPS_ENGINE_CUBLAS) || g_test_failed());
             }
 }
 
@@ -70,7 +70,7 @@ GPU_TEST("/gemm/cublas/leaves-other-integers-to-the-own-kernel") {
                                  {KOPS_I32, KOPS_BOOL, KOPS_I8},
                                  {KOPS_I32, KOPS_I32, KOPS_I32}};
     EACH(dtypes, d, all) {
-        g_assert_false(runs_in_cublas(dense_product(*d, (sizes){12, 12, 12}), CUBLAS_ENGINE));
+        g_assert_false(runs_in_cublas(dense_product(*d, (sizes){12, 12, 12}), KOPS_ENGINE_CUBLAS));
     }
 }
 
@@ -79,7 +79,7 @@ GPU_TEST("/gemm/cublas/takes-bytes-only-while-i32-holds-their-sums") {
     for (int64_t k = 1 << 16; k < 3 << 16; k *= 2) {
         const product p = product_from(KOPS_I64, constant_array(KOPS_U8, SHAPE(1, k), DENSE, 255),
                                        constant_array(KOPS_I8, SHAPE(k, 4), TRANSPOSED, -128));
-        g_assert_cmpint(runs_in_cublas(p, CUBLAS_ENGINE), ==, k == 1 << 16);
+        g_assert_cmpint(runs_in_cublas(p, KOPS_ENGINE_CUBLAS), ==, k == 1 << 16);
     }
 }
 
@@ -93,7 +93,7 @@ GPU_TEST("/gemm/cublas/takes-a-batch-as-one-product") {
         if (one_in(2)) p.x[C] = array(d->c, batch, random_output_layout());
         if (one_in(2)) p.x[BIAS] = random_array(d->c, SHAPE(8), DENSE, ORDINARY);
         p.best_path_only = true;
-        runs_in_cublas(p, CUBLAS_ENGINE);
+        runs_in_cublas(p, KOPS_ENGINE_CUBLAS);
         g_assert_cmpint(spy.products, ==, 1);
     }
 }
@@ -136,7 +136,7 @@ GPU_TEST("/gemm/cublas/rounds-f32-to-bf16-only-in-that-mode") {
             product p = with_bias(dense_product(f32, (sizes){5, 9, 3}));
             p.packed_as = KOPS_BF16;
             p.math = *math;
-            g_assert_true(runs_in_cublas(p, CUBLAS_ENGINE));
+            g_assert_true(runs_in_cublas(p, KOPS_ENGINE_CUBLAS));
             as_bf16 |= spy.factor == CUDA_R_16BF;
         }
         g_assert_cmpint(as_bf16, ==, *math == KOPS_MATH_BF16 && gpu.major >= 8);
@@ -151,7 +151,7 @@ GPU_TEST("/gemm/cublas/adds-a-bias-or-the-shift-of-u8-itself-unless-it-declines"
             const product p =
                 i ? with_bias(dense_product(i == 1 ? f32 : f16, s)) : dense_product(u8_i8, s);
             spy.row_fails = declines ? CUBLAS_STATUS_NOT_SUPPORTED : CUBLAS_STATUS_SUCCESS;
-            g_assert_true(runs_in_cublas(p, CUBLAS_ENGINE));
+            g_assert_true(runs_in_cublas(p, KOPS_ENGINE_CUBLAS));
             g_assert_cmpint(spy.wrote_a_row, ==, !declines);
         }
     spy.row_fails = CUBLAS_STATUS_SUCCESS;
@@ -160,7 +160,7 @@ GPU_TEST("/gemm/cublas/adds-a-bias-or-the-shift-of-u8-itself-unless-it-declines"
 GPU_TEST("/gemm/cublas/is-asked-once-for-an-algorithm") {
     if (lacks_cublaslt()) return;
     spy.searches = 0;
-    g_assert_true(runs_in_cublas(dense_product(i8_i8, (sizes){23, 28, 76}), CUBLAS_ENGINE));
+    g_assert_true(runs_in_cublas(dense_product(i8_i8, (sizes){23, 28, 76}), KOPS_ENGINE_CUBLAS));
     g_assert_cmpint(spy.products, ==, 2);
     g_assert_cmpint(spy.searches, ==, 1);
 }
@@ -169,14 +169,14 @@ GPU_TEST("/gemm/cublas/declined-products-go-to-the-own-kernel") {
     if (lacks_cublaslt()) return;
     spy.product_fails = CUBLAS_STATUS_NOT_SUPPORTED;
     for (int round = 0; round < 40; round++)
-        g_assert_false(runs_in_cublas(random_product(), CUBLAS_ENGINE));
+        g_assert_false(runs_in_cublas(random_product(), KOPS_ENGINE_CUBLAS));
     spy.product_fails = CUBLAS_STATUS_SUCCESS;
 
     const sizes unseen = {29, 3, 83};
     spy.search_fails = CUBLAS_STATUS_INTERNAL_ERROR;
-    g_assert_false(runs_in_cublas(dense_product(f32, unseen), CUBLAS_ENGINE));
+    g_assert_false(runs_in_cublas(dense_product(f32, unseen), KOPS_ENGINE_CUBLAS));
     spy.search_fails = CUBLAS_STATUS_SUCCESS;
-    g_assert_true(runs_in_cublas(dense_product(f32, unseen), CUBLAS_ENGINE));
+    g_assert_true(runs_in_cublas(dense_product(f32, unseen), KOPS_ENGINE_CUBLAS));
 }
 
 /* The library looks for cuBLASLt once, so this takes a process of its own. */
@@ -188,14 +188,14 @@ GPU_TEST("/gemm/cublas/may-be-absent") {
     }
     spy.absent = true;
     for (int round = 0; round < 20; round++)
-        g_assert_false(runs_in_cublas(random_product(), CUBLAS_ENGINE));
+        g_assert_false(runs_in_cublas(random_product(), KOPS_ENGINE_CUBLAS));
     g_assert_nonnull(spy.file);
     g_assert_false(g_test_failed());
 }
 
 GPU_TEST("/gemm/cublas/the-real-library-has-every-symbol") {
     if (lacks_cublaslt()) return;
-    g_assert_true(runs_in_cublas(dense_product(f32, (sizes){4, 4, 4}), CUBLAS_ENGINE));
+    g_assert_true(runs_in_cublas(dense_product(f32, (sizes){4, 4, 4}), KOPS_ENGINE_CUBLAS));
     void *library = open_real_cublaslt();
     if (!library) {
         g_test_skip(dlerror());

@@ -3,7 +3,7 @@
 #include "tests/gemm/product.h"
 
 enum { M = 6, N = 8, K = 600 };
-static const kops_engine engines[] = {KOPS_ENGINE_OWN, CUBLAS_ENGINE};
+static const kops_engine engines[] = {KOPS_ENGINE_OWN, KOPS_ENGINE_CUBLAS};
 
 /* A u8 a times an i8 b, each of one value. It takes staging, slices and scratch. */
 typedef struct scene {
@@ -85,7 +85,7 @@ GPU_TEST("/gemm/gpu/a-graph-replays-a-product-with-its-scalars") {
 }
 
 static void *multiply_often(void *gpu) {
-    scene s = open_scene(CUBLAS_ENGINE, GPOINTER_TO_INT(gpu));
+    scene s = open_scene(KOPS_ENGINE_CUBLAS, GPOINTER_TO_INT(gpu));
     for (int a = 0; a < 5; a++) {
         fill(&s, &s.a, a);
         SUCCEEDS(kops_matmul(s.ctx, &s.c, &s.a, &s.b));
@@ -120,7 +120,7 @@ GPU_TEST("/gemm/gpu/a-packed-matrix-serves-only-its-own-device") {
 
 GPU_TEST("/gemm/gpu/a-failed-launch-in-cublas-is-reported") {
     if (lacks_cublaslt()) return;
-    scene s = open_scene(CUBLAS_ENGINE, 0);
+    scene s = open_scene(KOPS_ENGINE_CUBLAS, 0);
     spy.product_fails = CUBLAS_STATUS_EXECUTION_FAILED;
     REFUSED(kops_matmul(s.ctx, &s.c, &s.a, &s.b), KOPS_ERR_DEVICE, "cublasLtMatmul", "failed");
     spy.product_fails = CUBLAS_STATUS_SUCCESS;

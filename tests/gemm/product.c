@@ -112,7 +112,7 @@ void check_with_engine(const product *p, kops_engine on_a_gpu) {
 
 void check_product(const product *p) {
     check_with_engine(p, KOPS_ENGINE_OWN);
-    if (on_gpu()) check_with_engine(p, CUBLAS_ENGINE);
+    if (on_gpu()) check_with_engine(p, KOPS_ENGINE_CUBLAS);
 }
 
 void check_and_release(product p) {

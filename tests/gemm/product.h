@@ -43,7 +43,6 @@ kops_status multiply(kops_context *ctx, const product *p);
 const range *allowed_results(const product *p);
 /* On a GPU it checks the own kernel, and then cuBLASLt wherever that can run. */
 void check_product(const product *p);
-#define CUBLAS_ENGINE KOPS_ENGINE_ONEDNN
 void check_with_engine(const product *p, kops_engine on_a_gpu);
 /* check_product, and then release_all. */
 void check_and_release(product p);
