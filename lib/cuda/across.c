@@ -51,6 +51,41 @@ static kops_status download(kops_call *call, const kops_tensor *out, const kops_
     return direct ? KOPS_OK : kops_copy_within(call, out, &arrived);
 }
 
+/* Freeing memory waits only for its own GPU, so a passing stream of that GPU's waits for the event.
+ */
+static kops_status make_gpu_wait(const kops_call *call, int gpu, cudaEvent_t event) {
+    KOPS_CUDA_TRY(call, cudaSetDevice(gpu));
+    cudaStream_t stream;
+    kops_status status =
+        KOPS_CUDA_STATUS(call, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    if (!status) {
+        status = KOPS_CUDA_STATUS(call, cudaStreamWaitEvent(stream, event, 0));
+        cudaStreamDestroy(stream);
+    }
+    KOPS_CUDA_TRY(call, cudaSetDevice(call->gpu->ordinal));
+    return status;
+}
+
+static kops_status cross(const kops_call *call, void *to, const void *from, int there,
+                         size_t bytes) {
+    const int here = call->gpu->ordinal;
+    cudaStream_t stream = kops_stream(call);
+    if (!stream) /* this form takes its turn in the default streams of both */
+        return KOPS_CUDA_STATUS(call, cudaMemcpyPeer(to, here, from, there, bytes));
+    enum cudaStreamCaptureStatus capture;
+    KOPS_CUDA_TRY(call, cudaStreamIsCapturing(stream, &capture));
+    if (capture != cudaStreamCaptureStatusNone) /* a graph's copies name no devices */
+        return KOPS_CUDA_STATUS(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+
+    KOPS_CUDA_TRY(call, cudaMemcpyPeerAsync(to, here, from, there, bytes, stream));
+    cudaEvent_t copied;
+    KOPS_CUDA_TRY(call, cudaEventCreateWithFlags(&copied, cudaEventDisableTiming));
+    kops_status status = KOPS_CUDA_STATUS(call, cudaEventRecord(copied, stream));
+    if (!status) status = make_gpu_wait(call, there, copied);
+    cudaEventDestroy(copied);
+    return status;
+}
+
 /* A stream runs kernels on one GPU only, so x crosses with its gaps. */
 static kops_status from_peer(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
     const kops_footprint print = kops_footprint_of(x);
@@ -62,11 +97,7 @@ static kops_status from_peer(kops_call *call, const kops_tensor *out, const kops
     if (!direct) KOPS_TRY(kops_gpu_scratch(call, (int64_t)bytes, &to));
 
     const char *from = (const char *)x->data - lead;
-    const int here = call->gpu->ordinal, there = x->device - KOPS_CUDA(0);
-    if (kops_stream(call))
-        KOPS_CUDA_TRY(call, cudaMemcpyPeerAsync(to, here, from, there, bytes, kops_stream(call)));
-    else /* this form takes its turn in the default streams of both */
-        KOPS_CUDA_TRY(call, cudaMemcpyPeer(to, here, from, there, bytes));
+    KOPS_TRY(cross(call, to, from, x->device - KOPS_CUDA(0), bytes));
     kops_tensor arrived = *x;
     arrived.data = to + lead, arrived.device = out->device;
     return direct ? KOPS_OK : kops_copy_cuda(call, out, &arrived);

@@ -16,7 +16,8 @@ typedef struct kops_gpu {
     char near_cores[128]; /* as a list, such as "0-15,32-47" */
 } kops_gpu;
 
-/* Starts CUDA and probes at first use. If there are none, `why` gets the reason. */
+/* Starts CUDA and probes at first use. `why` gets the reason if there are none, or if the list
+ * stops short at one that did not answer; otherwise NULL. */
 int kops_gpus(const kops_gpu **list, const char **why);
 
 /* Makes a device the call's own, and this thread's current one until the call ends. `name` is the

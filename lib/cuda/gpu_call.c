@@ -16,9 +16,9 @@ kops_status kops_gpu_enter(kops_call *call, const char *name, int device) {
     const kops_gpu *gpus;
     const char *why;
     const int count = kops_gpus(&gpus, &why), ordinal = device - KOPS_CUDA(0);
-    if (!count)
-        return KOPS_FAIL(call->name, KOPS_ERR_DEVICE,
-                         "%s is on CUDA device %d, but there is no GPU: %s", name, ordinal, why);
+    if (ordinal >= count && why)
+        return KOPS_FAIL(call->name, KOPS_ERR_DEVICE, "%s is on CUDA device %d, but %s: %s", name,
+                         ordinal, count ? "it cannot be reached" : "there is no GPU", why);
     if (ordinal >= count)
         return KOPS_FAIL(call->name, KOPS_ERR_DEVICE,
                          "%s is on CUDA device %d, but the last device is %d", name, ordinal,

@@ -14,11 +14,17 @@ struct kops_gpu_block {
 };
 
 kops_status kops_gpu_allocate(const kops_call *call, int64_t bytes, void **memory) {
-    return KOPS_CUDA_STATUS(call, cudaMalloc(memory, (size_t)kops_max(bytes, 1)));
+    const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
+    const kops_status status =
+        KOPS_CUDA_STATUS(call, cudaMalloc(memory, (size_t)kops_max(bytes, 1)));
+    kops_step_back(mode);
+    return status;
 }
 
 void kops_gpu_free(void *memory) {
+    const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
     if (cudaFree(memory) != cudaSuccess) cudaGetLastError();
+    kops_step_back(mode);
 }
 
 static kops_status make_pool(const kops_call *call, _Atomic(cudaMemPool_t) *slot) {
@@ -40,9 +46,11 @@ static kops_status find_pool(const kops_call *call, cudaMemPool_t *pool) {
     _Atomic(cudaMemPool_t) *slot = &pools[call->gpu->ordinal];
     kops_status status = KOPS_OK;
     if (!*slot) {
+        const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
         pthread_mutex_lock(&lock);
         if (!*slot) status = make_pool(call, slot);
         pthread_mutex_unlock(&lock);
+        kops_step_back(mode);
     }
     *pool = *slot;
     return status;

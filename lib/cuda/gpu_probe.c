@@ -58,6 +58,6 @@ int kops_gpus(const kops_gpu **list, const char **why) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, probe);
     *list = gpus;
-    *why = cudaGetErrorString(trouble ? trouble : cudaErrorNoDevice);
+    *why = gpu_count && !trouble ? NULL : cudaGetErrorString(trouble ? trouble : cudaErrorNoDevice);
     return gpu_count;
 }

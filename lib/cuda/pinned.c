@@ -83,13 +83,11 @@ static kops_status take(kops_call *call, int64_t bytes, void *pointer_out) {
 }
 
 kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out) {
-    /* A capture forbids allocations and queries by default. These are no part of the graph. */
-    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    KOPS_CUDA_TRY(call, cudaThreadExchangeStreamCaptureMode(&mode));
+    const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
     pthread_mutex_lock(&lock);
     const kops_status status = take(call, bytes, pointer_out);
     pthread_mutex_unlock(&lock);
-    cudaThreadExchangeStreamCaptureMode(&mode);
+    kops_step_back(mode);
     return status;
 }
 
@@ -98,13 +96,16 @@ static void graph_is_gone(void *held) {
     ((buffer *)held)->owner = NOBODY;
 }
 
-/* If this fails, nothing tells when work is done with the buffer, so it is never used again. */
 static kops_status hand_over(const kops_call *call, buffer *b) {
     enum cudaStreamCaptureStatus capture;
     cudaGraph_t graph;
     KOPS_CUDA_TRY(call, cudaStreamGetCaptureInfo(kops_stream(call), &capture, NULL, &graph, NULL,
                                                  NULL, NULL));
-    if (capture != cudaStreamCaptureStatusActive) {
+    if (capture == cudaStreamCaptureStatusInvalidated) { /* none of its work will run */
+        b->owner = NOBODY;
+        return KOPS_OK;
+    }
+    if (capture == cudaStreamCaptureStatusNone) {
         KOPS_CUDA_TRY(call, cudaEventRecord(b->passed, kops_stream(call)));
         b->owner = STREAM;
         return KOPS_OK;
@@ -122,7 +123,13 @@ kops_status kops_pinned_hand_over(kops_call *call) {
     while (call->pinned) {
         buffer *b = call->pinned;
         call->pinned = b->next_of_call;
-        if (hand_over(call, b)) status = KOPS_ERR_DEVICE;
+        if (hand_over(call, b) == KOPS_OK) continue;
+        status = KOPS_ERR_DEVICE;
+        /* Only a wait can now tell that work is done with the buffer. Else it stays out of use. */
+        if (cudaStreamSynchronize(kops_stream(call)) == cudaSuccess)
+            b->owner = NOBODY;
+        else
+            cudaGetLastError();
     }
     return status;
 }

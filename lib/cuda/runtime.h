@@ -24,6 +24,18 @@ static inline cudaStream_t kops_stream(const kops_call *call) {
     return call->ctx->stream;
 }
 
+/* While any stream is capturing, CUDA by default refuses allocations and queries, and spoils the
+ * capture. Those between these two calls are no part of a graph, and are let through. */
+static inline enum cudaStreamCaptureMode kops_step_outside_capture(void) {
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+static inline void kops_step_back(enum cudaStreamCaptureMode mode) {
+    cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
 /* Pinned host memory for the caller to fill, and for work in this call to read. The stream, or the
  * graph that is capturing it, owns the memory from the end of the call. */
 kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out);
