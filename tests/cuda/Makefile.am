@@ -78,8 +78,44 @@ tests_cuda_test_gpu_gemm_DEPENDENCIES = $(gemm_cases) $(on_gpu)
 tests_cuda_test_gpu_gemm_LDFLAGS = $(gemm_spies)
 tests_cuda_test_gpu_gemm_LDADD = $(gemm_cases) $(on_gpu) $(on_gpu_libs)
 
+# The rules of devices, which hold for every operation.
+EXTRA_LIBRARIES += tests/cuda/libdevices.a
+tests_cuda_libdevices_a_CPPFLAGS = $(test_cppflags)
+tests_cuda_libdevices_a_SOURCES = \
+	tests/cuda/scenarios.h tests/cuda/scenarios.c tests/cuda/probe.h \
+	tests/cuda/copies_test.c tests/cuda/devices_test.c tests/cuda/failures_test.c \
+	tests/cuda/graphs_test.c tests/cuda/indices_test.c tests/cuda/streams_test.c
+device_cases = $(tests_cuda_libdevices_a_OBJECTS)
+test_programs += tests/cuda/test-devices
+tests_cuda_test_devices_CPPFLAGS = $(test_cppflags)
+tests_cuda_test_devices_SOURCES = tests/gemm/cublaslt_spy.c tests/gemm/cublaslt_stand_in.c
+tests_cuda_test_devices_LDFLAGS = -Wl,--wrap=dlopen,--wrap=dlsym
+tests_cuda_test_devices_DEPENDENCIES = \
+	$(device_cases) tests/cuda/probe_kernels-hosted.o $(on_stand_in)
+tests_cuda_test_devices_LDADD = $(tests_cuda_test_devices_DEPENDENCIES) $(on_stand_in_libs) -ldl
+gpu_test_programs += tests/cuda/test-gpu-devices
+tests_cuda_test_gpu_devices_SOURCES =
+tests_cuda_test_gpu_devices_DEPENDENCIES = $(device_cases) tests/cuda/probe_kernels.o $(on_gpu)
+tests_cuda_test_gpu_devices_LDADD = $(tests_cuda_test_gpu_devices_DEPENDENCIES) $(on_gpu_libs)
+tests/cuda/probe_kernels.o: tests/cuda/$(am__dirstamp)
+
+# The stand-in's own tests.
+test_programs += tests/cuda/test-stand-in
+tests_cuda_test_stand_in_CPPFLAGS = $(test_cppflags)
+tests_cuda_test_stand_in_SOURCES = tests/cuda/stand_in/samples.h \
+	tests/cuda/stand_in/kernels_test.c tests/cuda/stand_in/runtime_test.c
+tests_cuda_test_stand_in_DEPENDENCIES = tests/cuda/stand_in/sample_kernels-hosted.o $(on_stand_in)
+tests_cuda_test_stand_in_LDADD = $(tests_cuda_test_stand_in_DEPENDENCIES) $(on_stand_in_libs)
+
 endif
 endif
+
+test_kernels = tests/cuda/probe_kernels.cu tests/cuda/stand_in/sample_kernels.cu
+EXTRA_DIST += $(test_kernels)
+-include $(test_kernels:.cu=.cu.d) $(test_kernels:.cu=-hosted.cu.d)
+CLEANFILES += $(test_kernels:.cu=.o) $(test_kernels:.cu=.cu.d) \
+	$(test_kernels:.cu=.cu.ptx) $(test_kernels:.cu=.cu.report) \
+	$(test_kernels:.cu=-hosted.o) $(test_kernels:.cu=-hosted.cu.d)
 
 EXTRA_PROGRAMS += $(gpu_test_programs)
 

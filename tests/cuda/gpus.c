@@ -9,16 +9,36 @@ void check_cuda(const char *where, const char *call, cudaError_t error) {
     if (error != cudaSuccess) g_error("%s: %s: %s", where, call, cudaGetErrorString(error));
 }
 
+int current_gpu(void) {
+    int gpu;
+    CUDA(cudaGetDevice(&gpu));
+    return gpu;
+}
+
+int switch_gpu(int gpu) {
+    const int before = current_gpu();
+    CUDA(cudaSetDevice(gpu));
+    return before;
+}
+
 cudaStream_t test_stream(int gpu) {
     static cudaStream_t streams[STAND_IN_GPUS];
     if (!streams[gpu]) {
-        int current;
-        CUDA(cudaGetDevice(&current));
-        CUDA(cudaSetDevice(gpu));
+        const int before = switch_gpu(gpu);
         CUDA(cudaStreamCreateWithFlags(&streams[gpu], cudaStreamNonBlocking));
-        CUDA(cudaSetDevice(current));
+        switch_gpu(before);
     }
     return streams[gpu];
+}
+
+bool skips_without_stand_in(void) {
+    if (!on_stand_in()) g_test_skip("only the stand-in can show this");
+    return !on_stand_in();
+}
+
+bool skips_without_two_gpus(void) {
+    if (kops_cuda_device_count() < 2) g_test_skip("there is only one GPU");
+    return kops_cuda_device_count() < 2;
 }
 
 const char *why_no_gpu(void) {

@@ -4,6 +4,9 @@
 
 #include "tests/support/array.h"
 
+/* Where an operand goes when the case runs on a GPU. */
+typedef enum site { ON_THE_GPU, ON_THE_HOST, ON_ANOTHER_GPU } site;
+
 typedef struct test_case test_case;
 struct test_case {
     const char *label; /* for the report: whatever the operands do not tell */
@@ -11,6 +14,7 @@ struct test_case {
     /* Outputs first, which must be views of arrays. Operands may overlap. */
     const kops_tensor *operands;
     int count, outputs;
+    const site *sites; /* optional */
 
     /* Makes the call on `placed`, which stands for the operands wherever the driver put them. */
     kops_status (*call)(kops_context *ctx, const kops_tensor *placed, const test_case *c);

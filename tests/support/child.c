@@ -3,14 +3,15 @@
 #include "tests/support/harness.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* Only there to end a deadlock, so it is far above what the slowest build needs. */
 enum { SECONDS_UNTIL_HUNG = 300 };
 
-const char *in_child(void (*body)(const void *data), const void *data) {
-    if (g_test_failed()) return ""; /* the child would inherit the verdict */
+static const char *run_child(void (*body)(const void *data), const void *data, int *status) {
     int ends[2];
     fflush(NULL);
     if (pipe(ends) != 0) g_error("no pipe for a child");
@@ -19,6 +20,7 @@ const char *in_child(void (*body)(const void *data), const void *data) {
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
         dup2(ends[1], STDERR_FILENO);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
         alarm(SECONDS_UNTIL_HUNG);
         body(data);
         fflush(NULL);
@@ -30,9 +32,24 @@ const char *in_child(void (*body)(const void *data), const void *data) {
     for (ssize_t length; (length = read(ends[0], piece, sizeof piece)) > 0;)
         printed = text("%s%.*s", printed, (int)length, piece);
     close(ends[0]);
+    waitpid(child, status, 0);
+    return printed;
+}
+
+const char *in_child(void (*body)(const void *data), const void *data) {
+    if (g_test_failed()) return ""; /* the child would inherit the verdict */
     int status = -1;
-    waitpid(child, &status, 0);
+    const char *printed = run_child(body, data, &status);
     if (status != 0)
         fail("the child ended with wait status %#x, and printed:\n%s", status, printed);
     return printed;
+}
+
+void aborts_in_child(void (*body)(const void *data), const void *data, const char *words) {
+    int status = 0;
+    const char *printed = run_child(body, data, &status);
+    if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGABRT || !strstr(printed, words))
+        fail("instead of aborting with \"%s\", the child ended with wait status %#x, and "
+             "printed:\n%s",
+             words, status, printed);
 }

@@ -6,4 +6,7 @@
  * crashes or hangs. Gives all that the child printed. */
 const char *in_child(void (*body)(const void *data), const void *data);
 
+/* The same for a body that must abort, having printed these words. */
+void aborts_in_child(void (*body)(const void *data), const void *data, const char *words);
+
 #endif

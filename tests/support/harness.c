@@ -100,6 +100,7 @@ static void run_test(const void *data) {
     random_state = seed << 32 ^ g_str_hash(t->path);
     if (on_gpu()) gpu_under_test->prepare(random_state);
     t->body();
+    if (on_gpu()) gpu_under_test->tidy();
     release_all();
     remove_temporary_folders();
 }

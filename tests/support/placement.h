@@ -15,6 +15,7 @@ typedef struct gpu_driver {
     const char *(*why_no_gpu)(void); /* NULL if there is one */
     int (*choose_gpu)(const test_case *c);
     void (*prepare)(uint64_t seed); /* before each test */
+    void (*tidy)(void);             /* and after it */
 } gpu_driver;
 
 extern const gpu_driver *gpu_under_test;

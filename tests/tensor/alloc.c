@@ -38,6 +38,6 @@ TEST("/tensor/alloc/a-bad-request-leaves-out-alone") {
     REFUSED(kops_alloc(NULL, out, KOPS_F32, 1, negative, KOPS_HOST), KOPS_ERR_ARGUMENT, "[-2]");
     REFUSED(kops_alloc(NULL, out, KOPS_U8, 2, vast, KOPS_HOST), KOPS_ERR_ARGUMENT, "overflows");
     REFUSED(kops_alloc(NULL, out, KOPS_F64, 1, vast, KOPS_HOST), KOPS_ERR_MEMORY, "no memory");
-    REFUSED(kops_alloc(NULL, out, KOPS_F32, 1, two, KOPS_CUDA(0)), KOPS_ERR_DEVICE, "CUDA");
+    REFUSED(kops_alloc(NULL, out, KOPS_F32, 1, two, KOPS_CUDA(99)), KOPS_ERR_DEVICE, "CUDA");
     REFUSED(kops_alloc(NULL, out, KOPS_F32, 1, two, 1), KOPS_ERR_DEVICE, "device 1");
 }

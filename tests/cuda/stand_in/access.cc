@@ -15,7 +15,7 @@ namespace stand_in {
 namespace {
 
 /* __shared__ is thread_local, so it lies in the program's thread-local block. */
-constinit thread_local span shared_memory;
+constinit thread_local span shared_memory = {};
 
 /* For each byte of it. Two readers are enough for any writer to find one other than itself. */
 struct history {

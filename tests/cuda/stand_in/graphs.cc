@@ -64,7 +64,8 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
         TRY(resolve_stream(stream));
         if (stream == legacy_stream(stream->device)) return cudaErrorStreamCaptureUnsupported;
         if (stream->capture.graph) return cudaErrorIllegalState;
-        stream->capture = {std::make_unique<CUgraph_st>(), mode, std::this_thread::get_id(), false};
+        stream->capture = {nullptr, mode, std::this_thread::get_id(), false};
+        stream->capture.graph = std::make_unique<CUgraph_st>();
         return cudaSuccess;
     });
 }

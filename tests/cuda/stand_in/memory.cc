@@ -305,7 +305,12 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, cudaMemcpy
 
 cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
                                 size_t count, cudaStream_t stream) {
-    return api([&] { return copy({dst, dstDevice}, {src, srcDevice}, count, stream); });
+    return api([&] {
+        TRY(find_stream(stream));
+        if (stream->capture.graph) /* CUDA does not promise to capture this form */
+            return spoil_capture(stream, cudaErrorStreamCaptureUnsupported);
+        return copy({dst, dstDevice}, {src, srcDevice}, count, stream);
+    });
 }
 
 /* Takes its turn in the legacy streams of both devices. */

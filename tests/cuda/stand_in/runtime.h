@@ -78,7 +78,7 @@ cudaError_t spoil_capture(cudaStream_t stream, cudaError_t error);
 
 /* ---- threads.cc ---- */
 
-void run_grid(const entry_point &kernel, unsigned blocks, unsigned threads, const void *arguments);
+void run_grid(const entry_point &entry, unsigned blocks, unsigned block_size, const void *data);
 void print_running_thread();
 
 /* When an access was made, as counts of the barriers that its thread had passed. */

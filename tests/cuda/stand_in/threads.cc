@@ -9,7 +9,7 @@
 namespace stand_in {
 
 coordinates here;
-constinit thread_local running_thread running;
+constinit thread_local running_thread running = {};
 
 namespace {
 
@@ -20,8 +20,8 @@ struct thread {
     /* The meeting of its warp that it waits in. The value becomes the result. */
     meeting kind;
     unsigned mask;
-    uint64_t value;
     int source;
+    uint64_t value;
 };
 
 const entry_point *kernel;
@@ -32,6 +32,7 @@ std::minstd_rand dice;
 
 /* Counts on from block to block, so that no record of an access outlives its block. */
 uint32_t block_barriers;
+uint16_t warp_barriers; /* of all warps together, so that lanes which meet agree on the count */
 
 struct {
     unsigned ended, waiting; /* threads; the latter at the block's barrier */
@@ -101,11 +102,12 @@ template <class F> void for_lanes(unsigned mask, F f) {
 /* Gives each lane its result. A source outside the mask has no certain value. */
 void settle(thread *warp, meeting kind, unsigned mask) {
     uint64_t values[warp_size], ballot = 0;
+    if (kind == meeting::sync) warp_barriers++;
     for_lanes(mask,
               [&](int i) { values[i] = warp[i].value, ballot |= uint64_t(!!values[i]) << i; });
     for_lanes(mask, [&](int i) {
         thread &t = warp[i];
-        if (kind == meeting::sync) t.warp_barriers++;
+        if (kind == meeting::sync) t.warp_barriers = warp_barriers;
         if (kind == meeting::ballot) t.value = ballot;
         if (kind == meeting::shuffle)
             t.value = mask >> t.source & 1 ? values[t.source] : garbage * (UINT64_MAX / 0xff);
@@ -151,11 +153,12 @@ uint64_t meet_warp(meeting kind, unsigned mask, uint64_t value, int source) {
     return self.value;
 }
 
-void run_grid(const entry_point &entry, unsigned blocks, unsigned count, const void *given) {
-    kernel = &entry, arguments = given;
-    here = {{}, {}, {count, 1, 1}, {blocks, 1, 1}};
+void run_grid(const entry_point &entry, unsigned blocks, unsigned block_size, const void *data) {
+    kernel = &entry, arguments = data;
+    here = {{}, {}, {block_size, 1, 1}, {blocks, 1, 1}};
     prepare_access_checks();
-    for (thread *t = threads; t < threads + count; t++) {
+    for (thread *t = threads; t < threads + block_size; t++) {
+        t->warp_barriers = warp_barriers;
         if (!t->context.stack.size) t->context.body = thread_body;
     }
     /* A step with no factor in common with the count visits each block once. */
