@@ -113,11 +113,12 @@ static kops_status check_pool(const kops_call *call, const kops_normalization *t
 }
 
 static kops_status place_batch(const kops_call *call, const char *name, kops_batch batch,
-                               bool given) {
+                               bool is_input) {
     for (int64_t i = 0; i < batch.count; i++) {
         const kops_tensor *x = &batch.samples[i];
-        if ((x->device == KOPS_HOST && !call->gpu) || (given && kops_is_scalar(x))) continue;
-        KOPS_TRY(kops_place_array(call, name_item(name, i).text, x));
+        if ((x->device == KOPS_HOST && !call->gpu) || (is_input && kops_is_scalar(x))) continue;
+        if (kops_place_array(call, name, x))
+            KOPS_TRY(kops_place_array(call, name_item(name, i).text, x));
     }
     return KOPS_OK;
 }
@@ -125,7 +126,7 @@ static kops_status place_batch(const kops_call *call, const char *name, kops_bat
 static kops_status place(kops_call *call, const kops_normalization *task) {
     KOPS_TRY(kops_place_first(call, "out[0]", task->out.samples));
     KOPS_TRY(place_batch(call, "out", task->out, false));
-    KOPS_TRY(place_batch(call, "in", task->in, false));
+    KOPS_TRY(place_batch(call, "in", task->in, true));
     KOPS_TRY(place_batch(call, "mean", task->mean, true));
     return place_batch(call, task->is_multiplier ? "multiplier" : "stddev", task->spread, true);
 }
@@ -157,9 +158,9 @@ static kops_status normalize(kops_call *call, kops_normalization *task, kops_axe
     KOPS_TRY(kops_refuse_reproducible(call, "normalization"));
     KOPS_TRY(place(call, task));
     if (!task->elements) return KOPS_OK;
-    if (KOPS_ON_GPU(call)) return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED, "out is on a GPU");
 
     KOPS_TRY(kops_detach_inputs(call, task));
+    if (KOPS_ON_GPU(call)) return kops_normalize_cuda(call, task);
     return kops_normalize_cpu(call, task);
 }
 

@@ -47,3 +47,9 @@ void kops_plan_sample(kops_plan *plan, const kops_normalization *task, int64_t s
     }
     if (task->pool) kops_plan_finish(plan);
 }
+
+bool kops_varies_within_group(const kops_plan *plan, int operand) {
+    for (int axis = 0; axis < plan->ndim; axis++)
+        if (kops_plan_reduces(plan, axis) && plan->operands[operand].stride[axis]) return true;
+    return false;
+}

@@ -7,7 +7,7 @@
 #ifndef KOPS_NORMALIZE_STATISTIC_H
 #define KOPS_NORMALIZE_STATISTIC_H
 
-#include "normalize/normalize.h"
+#include "normalize/task.h"
 
 #include <float.h>
 #include <math.h>
@@ -36,10 +36,11 @@ typedef struct kops_coefficients {
 /* Powers of two that keep a compute type in range. */
 typedef struct kops_range {
     double largest;
-    double shrink;      /* makes any sum of squares finite */
-    double tiny_square; /* a mean square below this has lost bits to underflow */
-    double coarse;      /* around a pivot this large, no deviation but 0 has so small a square */
-    double grow;        /* makes the square of any subnormal normal */
+    double huge_squares; /* with a sum below this, no deviation or offset is near overflow */
+    double shrink;       /* makes any sum of squares finite */
+    double tiny_square;  /* a mean square below this has lost bits to underflow */
+    double coarse;       /* around a pivot this large, no deviation but 0 has so small a square */
+    double grow;         /* makes the square of any subnormal normal */
     double extreme; /* a mean or factor beyond this, or a factor below its inverse, needs care */
     double nudge;   /* lifts any subnormal into the normal range */
     int top;        /* 2 to this power, and to its negative, are well inside the normal range */
@@ -47,8 +48,10 @@ typedef struct kops_range {
 
 KOPS_INLINE kops_range kops_range_of(kops_dtype work) {
     if (work == KOPS_F32)
-        return (kops_range){FLT_MAX, 0x1p-70, 0x1p-110, 0x1p-20, 0x1p100, 0x1p60, 0x1p30, 124};
-    return (kops_range){DBL_MAX, 0x1p-560, 0x1p-1000, 0x1p-420, 0x1p600, 0x1p500, 0x1p60, 1020};
+        return (kops_range){FLT_MAX, 0x1p200, 0x1p-70, 0x1p-110, 0x1p-20,
+                            0x1p100, 0x1p60,  0x1p30,  124};
+    return (kops_range){DBL_MAX, 0x1p1000, 0x1p-560, 0x1p-1000, 0x1p-420,
+                        0x1p600, 0x1p500,  0x1p60,   1020};
 }
 
 /* Whether a product of two such numbers is sure to be normal. */
@@ -83,7 +86,7 @@ KOPS_INLINE bool kops_settle(kops_dtype work, bool mean_given, kops_statistic *s
     s->offset = mean_given ? 0 : m.sum / m.count;
     s->squares = mean_given ? m.squares : m.squares - m.sum * s->offset;
     if (s->scale == 1) {
-        if (!(m.squares < 0x1p1000))
+        if (!(m.squares < range.huge_squares))
             s->scale = range.shrink;
         else if (m.squares < m.count * range.tiny_square &&
                  (mean_given || fabs(s->pivot) < range.coarse))
@@ -97,7 +100,7 @@ KOPS_INLINE bool kops_settle(kops_dtype work, bool mean_given, kops_statistic *s
 
 /* An exponent from logb, which is not finite for 0, infinity and NaN. */
 KOPS_INLINE int kops_exponent(double logarithm) {
-    return (int)fmin(fmax(logarithm, -4096), 4096);
+    return (int)fmin(fmax(logarithm, -4096.0), 4096.0);
 }
 
 KOPS_INLINE bool kops_is_plain(kops_dtype work, const kops_statistic *s, double factor) {
@@ -118,14 +121,18 @@ KOPS_INLINE kops_coefficients kops_in_two_steps(kops_dtype work, const kops_stat
     const int both =
         (int)kops_clamp(power - ilogb(scale), -2 * (int64_t)range.top, 2 * (int64_t)range.top);
     return (kops_coefficients){s->pivot, scale, s->offset * (scale / s->scale),
-                               ldexp(fraction, both / 2), ldexp(1, both - both / 2)};
+                               ldexp(fraction, both / 2), ldexp(1.0, both - both / 2)};
+}
+
+KOPS_INLINE kops_coefficients kops_all_zero(void) {
+    return (kops_coefficients){0, 0, 0, 0, 0};
 }
 
 /* Divides by sqrt(stddev^2 + epsilon), where `scaled` is stddev times `unit`, a power of two. */
-static inline kops_coefficients kops_from_extreme(const kops_normalization *task,
-                                                  const kops_statistic *s, double scaled,
-                                                  double unit) {
-    if (scaled == 0 && task->epsilon == 0) return (kops_coefficients){0};
+KOPS_INLINE kops_coefficients kops_from_extreme(const kops_normalization *task,
+                                                const kops_statistic *s, double scaled,
+                                                double unit) {
+    if (scaled == 0 && task->epsilon == 0) return kops_all_zero();
     const double least = sqrt(task->epsilon);
     const int power = -kops_exponent(fmax(logb(scaled) - logb(unit), logb(least)));
     return kops_in_two_steps(
@@ -135,7 +142,7 @@ static inline kops_coefficients kops_from_extreme(const kops_normalization *task
 KOPS_INLINE kops_coefficients kops_from_measured(const kops_normalization *task,
                                                  const kops_statistic *s) {
     const double freedom = s->count - task->ddof;
-    if (!(freedom > 0)) return (kops_coefficients){0};
+    if (!(freedom > 0)) return kops_all_zero();
     const double variance = (s->squares < 0 ? 0 : s->squares) / freedom;
     const double plain = 1 / sqrt(variance + task->epsilon);
     return kops_is_plain(task->work, s, plain)
@@ -153,12 +160,25 @@ KOPS_INLINE kops_coefficients kops_from_given(const kops_normalization *task,
     return kops_in_two_steps(task->work, s, ldexp(spread, -power), power);
 }
 
-/* For a spread that the kernel applies by the element. */
-KOPS_INLINE kops_coefficients kops_without_spread(kops_dtype work, const kops_statistic *s) {
-    return kops_in_two_steps(work, s, 1, 0);
+/* `spread` is the group's own, if one is given. One that varies is for the kernel to apply. */
+KOPS_INLINE kops_coefficients kops_coefficients_of(const kops_normalization *task,
+                                                   const kops_statistic *s, bool spread_varies,
+                                                   double spread) {
+    if (spread_varies) return kops_in_two_steps(task->work, s, 1, 0);
+    return task->spread.count ? kops_from_given(task, s, spread) : kops_from_measured(task, s);
 }
 
-/* Whether (x - pivot) * gain + bias, with the call's scale and shift folded in, is as good. */
+/* out = (x - pivot) * gain + bias, with the call's scale and shift folded in. */
+typedef struct kops_line {
+    double gain, bias;
+} kops_line;
+
+KOPS_INLINE kops_line kops_fold(const kops_normalization *task, double offset, double factor) {
+    const double gain = factor * task->scale;
+    return (kops_line){gain, task->shift - offset * gain};
+}
+
+/* Whether that is as good as the coefficients. */
 KOPS_INLINE bool kops_can_fold(const kops_normalization *task, kops_coefficients c) {
     const double extreme = kops_range_of(task->work).extreme;
     return c.scale == 1 && c.boost == 1 && fabs(c.pivot) < extreme &&

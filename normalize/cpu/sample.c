@@ -22,12 +22,6 @@ int64_t kops_sample_memory_bytes(void) {
     return sizeof(kops_sample_memory);
 }
 
-static bool varies_within_group(const kops_plan *plan, int operand) {
-    for (int axis = 0; axis < plan->ndim; axis++)
-        if (kops_plan_reduces(plan, axis) && plan->operands[operand].stride[axis]) return true;
-    return false;
-}
-
 /* Images are common enough for kernels to read their bytes as they are. */
 static kops_dtype input_type(const kops_normalization *task) {
     return task->in.samples->dtype == KOPS_U8 && task->work == KOPS_F32 ? KOPS_U8 : task->work;
@@ -37,8 +31,8 @@ static bool needs_no_buffer(const kops_sweep *sweep, const kops_normalization *t
     const kops_plan *plan = sweep->tiling.plan;
     return kops_is_direct(&sweep->tiling, &plan->operands[KOPS_SAMPLE_IN], input_type(task)) &&
            kops_is_direct(&sweep->tiling, &plan->operands[KOPS_SAMPLE_OUT], task->work) &&
-           !varies_within_group(plan, KOPS_SAMPLE_MEAN) &&
-           !varies_within_group(plan, KOPS_SAMPLE_SPREAD);
+           !kops_varies_within_group(plan, KOPS_SAMPLE_MEAN) &&
+           !kops_varies_within_group(plan, KOPS_SAMPLE_SPREAD);
 }
 
 bool kops_sample_cut(kops_plan *plan, kops_sweep *sweep, const kops_normalization *task,
@@ -46,7 +40,7 @@ bool kops_sample_cut(kops_plan *plan, kops_sweep *sweep, const kops_normalizatio
     kops_plan_sample(plan, task, index);
     int64_t size = kops_size(task->work);
     for (int i = 0; i < KOPS_SAMPLE_INDEX; i++)
-        if (i <= KOPS_SAMPLE_OUT || varies_within_group(plan, i))
+        if (i <= KOPS_SAMPLE_OUT || kops_varies_within_group(plan, i))
             size = kops_max(size, kops_size(plan->operands[i].dtype));
     const int64_t local_width = KOPS_LOCAL_ELEMENTS / kops_plan_extent(plan, plan->reduced);
 
@@ -75,8 +69,8 @@ void kops_sample_open(kops_sample *s, int64_t index) {
                         .dtype = i == KOPS_SAMPLE_IN ? input_type(s->task) : s->task->work,
                         .buffer = s->memory->buffers[i],
                         .stage = s->memory->stage};
-    s->mean_varies = varies_within_group(&s->plan, KOPS_SAMPLE_MEAN);
-    s->spread_varies = varies_within_group(&s->plan, KOPS_SAMPLE_SPREAD);
+    s->mean_varies = kops_varies_within_group(&s->plan, KOPS_SAMPLE_MEAN);
+    s->spread_varies = kops_varies_within_group(&s->plan, KOPS_SAMPLE_SPREAD);
     s->index_origin = s->task->in.samples[index].data;
 
     /* The arrays are packed to this sample's width, so that they share few cache sets. */
@@ -244,11 +238,8 @@ void kops_sample_settle(kops_sample *s) {
 
 static kops_coefficients coefficients_of(const kops_sample *s, const void *given_spreads,
                                          int64_t i) {
-    const kops_statistic *statistic = &s->statistics[i];
-    if (given_spreads)
-        return kops_from_given(s->task, statistic, get(s->task->work, given_spreads, i));
-    return s->spread_varies ? kops_without_spread(s->task->work, statistic)
-                            : kops_from_measured(s->task, statistic);
+    return kops_coefficients_of(s->task, &s->statistics[i], s->spread_varies,
+                                given_spreads ? get(s->task->work, given_spreads, i) : 0);
 }
 
 static void set_coefficients(kops_sample *s) {
@@ -266,9 +257,9 @@ static void set_coefficients(kops_sample *s) {
         args->careful |= !kops_can_fold(s->task, c);
     }
     for (int64_t i = 0; i < s->size && !args->careful; i++) {
-        const double gain = get(work, args->factor, i) * s->task->scale;
-        put(work, args->factor, i, gain);
-        put(work, args->offset, i, s->task->shift - get(work, args->offset, i) * gain);
+        const kops_line line =
+            kops_fold(s->task, get(work, args->offset, i), get(work, args->factor, i));
+        put(work, args->factor, i, line.gain), put(work, args->offset, i, line.bias);
     }
     repeat(s, args->pivot), repeat(s, args->offset), repeat(s, args->factor);
     if (args->careful) repeat(s, args->scale), repeat(s, args->boost);

@@ -59,6 +59,18 @@ tests_cuda_test_gpu_reduce_SOURCES =
 tests_cuda_test_gpu_reduce_DEPENDENCIES = $(reduce_cases) $(on_gpu)
 tests_cuda_test_gpu_reduce_LDADD = $(reduce_cases) $(on_gpu) $(on_gpu_libs)
 
+normalize_cases = $(tests_normalize_test_normalize_OBJECTS)
+test_programs += tests/cuda/test-normalize
+tests_cuda_test_normalize_CPPFLAGS = $(test_cppflags)
+tests_cuda_test_normalize_SOURCES = tests/normalize/gpu_streams_test.c
+tests_cuda_test_normalize_DEPENDENCIES = $(normalize_cases) $(on_stand_in)
+tests_cuda_test_normalize_LDADD = $(normalize_cases) $(on_stand_in) $(on_stand_in_libs)
+gpu_test_programs += tests/cuda/test-gpu-normalize
+tests_cuda_test_gpu_normalize_CPPFLAGS = $(test_cppflags)
+tests_cuda_test_gpu_normalize_SOURCES = $(tests_cuda_test_normalize_SOURCES)
+tests_cuda_test_gpu_normalize_DEPENDENCIES = $(normalize_cases) $(on_gpu)
+tests_cuda_test_gpu_normalize_LDADD = $(normalize_cases) $(on_gpu) $(on_gpu_libs)
+
 # Products have cases for a GPU alone, and a stand-in for cuBLASLt.
 EXTRA_LIBRARIES += tests/gemm/libgpu.a
 tests_gemm_libgpu_a_CPPFLAGS = $(test_cppflags)

@@ -5,5 +5,6 @@ tests_normalize_test_normalize_SOURCES = \
 	tests/normalize/normalization.h tests/normalize/normalization.c tests/normalize/oracle.c \
 	tests/normalize/accuracy_test.c \
 	tests/normalize/batches_test.c \
+	tests/normalize/gpu_tiles_test.c \
 	tests/normalize/options_test.c \
 	tests/normalize/refusals_test.c

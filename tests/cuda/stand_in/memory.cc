@@ -273,6 +273,7 @@ cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPo
     return api([&] {
         TRY(find_stream(stream));
         TRY(reserve(ptr, size, cudaMemoryTypeDevice, memPool->device));
+        counts.pool_bytes += int64_t(size);
         if (size)
             enqueue(stream, [a = allocation_at(uintptr_t(*ptr))->until_freed] { a->begin_life(); });
         return cudaSuccess;

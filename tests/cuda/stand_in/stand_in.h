@@ -34,6 +34,7 @@ typedef struct stand_in_counts {
     int64_t queued;             /* pieces of work that have not run yet */
     int64_t device_allocations; /* that are not yet freed */
     int64_t host_allocations;   /* the same, for pinned and managed memory */
+    int64_t pool_bytes;         /* that pools have handed out, in all */
 } stand_in_counts;
 
 stand_in_counts stand_in_count(void);
