@@ -139,12 +139,12 @@ static void share_channels(const table *t, kops_gpu_sample *s) {
 
 static void share_statistics(const table *t, kops_gpu_sample *s, int lanes) {
     const int64_t depth = s->reduced.count, statistics = s->kept.count;
-    const int64_t least = s->by_rows ? kops_ceil_div(kops_min(depth, SHORTEST_RUN), lanes) : 1;
+    const int64_t least = s->by_rows ? kops_max(kops_min(depth, SHORTEST_RUN) / lanes, 1) : 1;
     const int64_t most = t->threads / (s->by_rows ? 1 : kops_min(channels_of(t, s), KOPS_WARP));
     const int64_t sharers = kops_clamp(kops_ceil_div(depth, USUAL_SHARE), least, most);
     int64_t width = kops_min(t->threads / sharers, statistics);
     /* Rows, unlike columns, lose nothing by being dealt evenly among the tiles. */
-    if (s->by_rows) width = kops_ceil_div(statistics, kops_ceil_div(statistics, width));
+    if (s->by_rows) width = (statistics - 1) / ((statistics - 1) / width + 1) + 1;
     s->width = (uint8_t)width;
     s->sharers = (uint8_t)kops_min(t->threads / width, depth);
 }

@@ -27,7 +27,8 @@ KOPS_DEVICE void take_tile(const kops_normalize_arguments &p, int64_t number,
     const kops_gpu_sample &sample = tile.sample;
     const Way way(tile);
     const int thread = int(threadIdx.x);
-    const bool owner = thread<tile.size, maps = p.pass> KOPS_MERGE_PARTIALS;
+    const bool owner = thread < tile.size;
+    const bool maps = p.pass > KOPS_MERGE_PARTIALS;
     const bool measures = !maps || (sample.first_partial < 0 && kops_computes_statistics(&p.task));
 
     kops_statistic s = {};

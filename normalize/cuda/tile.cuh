@@ -26,7 +26,7 @@ KOPS_DEVICE const kops_gpu_sample *kops_find_sample(const kops_normalize_argumen
 KOPS_DEVICE kops_gpu_operand kops_array_of(const kops_gpu_sample &s, int i) {
     kops_gpu_operand x = {};
     x.dtype = kops_dtype(s.dtype[i]);
-    memcpy(&x.value, &s.x[i], sizeof x.value);
+    x.value = s.x[i].value;
     if (x.dtype) x.data = s.x[i].data;
     return x;
 }
@@ -84,8 +84,8 @@ struct kops_tile {
     }
 
     __device__ kops_statistic &partial_of(int i) const {
-        return p
-            .partials[sample.first_partial + begin / sample.chunk * sample.kept.count + first + i];
+        const int64_t chunk = begin / sample.chunk;
+        return p.partials[sample.first_partial + chunk * sample.kept.count + first + i];
     }
 
     /* The value of a given mean or spread for the statistic that starts there. */
