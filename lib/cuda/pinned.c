@@ -24,9 +24,16 @@ typedef struct kops_pinned_buffer {
 static buffer *buffers;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static bool is_idle(buffer *b) {
-    if (b->owner == STREAM && cudaEventQuery(b->passed) == cudaSuccess) b->owner = NOBODY;
-    return b->owner == NOBODY;
+/* Takes back the buffers that streams have passed. Another GPU's failure is not this call's. */
+static kops_status reclaim(const kops_call *call) {
+    for (buffer *b = buffers; b; b = b->next) {
+        if (b->owner != STREAM) continue;
+        const cudaError_t state = cudaEventQuery(b->passed);
+        if (state == cudaSuccess) b->owner = NOBODY;
+        if (state != cudaErrorNotReady && b->gpu == call->gpu->ordinal)
+            KOPS_TRY(kops_cuda_status(call, "cudaEventQuery", state));
+    }
+    return KOPS_OK;
 }
 
 static void destroy(buffer *b) {
@@ -66,9 +73,10 @@ static kops_status create(const kops_call *call, int64_t bytes, buffer **out) {
 }
 
 static kops_status take(kops_call *call, int64_t bytes, void *pointer_out) {
+    KOPS_TRY(reclaim(call));
     buffer *best = NULL;
     for (buffer *b = buffers; b; b = b->next)
-        if (is_idle(b) && b->gpu == call->gpu->ordinal && b->size >= bytes &&
+        if (b->owner == NOBODY && b->gpu == call->gpu->ordinal && b->size >= bytes &&
             (!best || b->size < best->size))
             best = b;
     if (!best) {

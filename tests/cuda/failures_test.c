@@ -16,15 +16,20 @@ static stand_in_counts settled_counts(const job *j) {
     return stand_in_count();
 }
 
-/* The library may go on after a failure that costs nothing, such as that of a query. */
+/* cuBLASLt has its own words for a call of its that fails. */
+static bool gives_the_cause(const char *message) {
+    return has_words(message, cudaGetErrorString(cudaErrorLaunchFailure)) ||
+           has_words(message, "cublasLtMatmul failed");
+}
+
+/* The library may go on after a failure that costs nothing, such as one in tidying up. */
 static const char *fail_one_call(const job *j, int calls_that_pass) {
     stand_in_fail_after(calls_that_pass, cudaErrorLaunchFailure);
     const kops_status status = run_job(j);
     const char *failed = stand_in_stop_failing();
     if (status == KOPS_OK) {
         check_job(j);
-    } else if (status != KOPS_ERR_DEVICE ||
-               !has_words(kops_last_error(), cudaGetErrorString(cudaErrorLaunchFailure))) {
+    } else if (status != KOPS_ERR_DEVICE || !gives_the_cause(kops_last_error())) {
         fail("%s: when %s fails, the status is %d: %s", j->host.op->name, failed, status,
              kops_last_error());
     }

@@ -55,8 +55,10 @@ cudaError_t stand_in::check_unsafe_call() {
     return error;
 }
 
+/* Never made to fail: a thread that stayed relaxed would hide the faults of later captures. */
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
-    return api([&] { return std::swap(*mode, thread_mode), cudaSuccess; });
+    std::swap(*mode, thread_mode);
+    return cudaSuccess;
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
