@@ -64,34 +64,53 @@ template <class T, bool packs> struct kops_typed_access {
     static constexpr kops_access kind = packs ? KOPS_ACCESS_PACKS : KOPS_ACCESS_ELEMENTS;
     static constexpr int lanes = packs ? KOPS_PACK_BYTES / sizeof(T) : 1;
 
+    /* A pack stays in whole words until it is used: taking it apart would wait for its load. A
+     * uniform value fills the pack, unless it may need more bits than T has. */
+    static constexpr bool fills = packs && std::is_same_v<T, work>;
     struct held {
-        T at[lanes];
+        uint4 bits;
         work uniform;
     };
+
+    template <class F> KOPS_DEVICE uint4 pack_of(F element) {
+        T at[lanes];
+        KOPS_UNROLL
+        for (int j = 0; j < lanes; j++) at[j] = element(j);
+        uint4 bits = {};
+        memcpy(&bits, at, sizeof at);
+        return bits;
+    }
+
+    KOPS_DEVICE held all_of(work value) {
+        if constexpr (fills)
+            return {pack_of([=](int) { return value; }), value};
+        else
+            return {{}, value};
+    }
 
     template <int D, int N>
     KOPS_DEVICE void load(const kops_gpu_operand &x, int i, const kops_site<N> (&sites)[D],
                           held (&values)[D]) {
         KOPS_UNROLL
         for (int d = 0; d < D; d++) {
-            held &v = values[d] = held{{}, kops_value_as<work>(x.value)};
-            if (!x.data || !sites[d].count) continue;
+            held &v = values[d] = all_of(kops_value_as<work>(x.value));
+            const int count = sites[d].count;
+            if (!x.data || !count) continue;
             const T *p = reinterpret_cast<const T *>(x.data + sites[d].offset[i]);
-            if (!packs || x.uniform) {
-                v.uniform = kops_cast<work>(*p);
-            } else if (sites[d].count == lanes) {
-                const uint4 bits = *reinterpret_cast<const uint4 *>(p);
-                memcpy(static_cast<void *>(v.at), &bits, sizeof v.at);
-            } else {
-                KOPS_UNROLL
-                for (int j = 0; j < lanes - 1; j++)
-                    if (j < sites[d].count) v.at[j] = p[j];
-            }
+            if (!packs || x.uniform)
+                v = all_of(kops_cast<work>(*p));
+            else if (count == lanes)
+                v.bits = *reinterpret_cast<const uint4 *>(p);
+            else
+                v.bits = pack_of([=](int j) { return j < lanes - 1 && j < count ? p[j] : T{}; });
         }
     }
 
     KOPS_DEVICE work get(const kops_gpu_operand &x, const held &v, int j) {
-        return !packs || x.uniform ? v.uniform : kops_cast<work>(v.at[j]);
+        if (!packs || (!fills && x.uniform)) return v.uniform;
+        T at[lanes];
+        memcpy(static_cast<void *>(at), &v.bits, sizeof at);
+        return kops_cast<work>(at[j]);
     }
 
     /* Element j at site d gets value(d, j). */

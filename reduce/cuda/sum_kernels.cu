@@ -23,13 +23,34 @@ template <class Access, int factors, bool across> struct arrays {
 
     __device__ void add_to(kops_total<work> (&totals)[outputs], const arguments &p, int64_t index,
                            int step) const {
+        const kops_space &space = p.layout.reduced;
         kops_site<factors> sites[depth];
+        /* Along one axis only the last pack can be short, so most trees need no tests or masks. */
+        bool plain = lanes > 1 && space.ndim == 1 && start.count == outputs &&
+                     index + int64_t(depth - 1) * step < space.count - 1;
+        KOPS_UNROLL
+        for (int i = 0; i < factors; i++) plain &= p.x[i].data && !p.x[i].uniform;
+        if (plain) {
+            KOPS_UNROLL
+            for (int d = 0; d < depth; d++) {
+                sites[d].count = lanes;
+                KOPS_UNROLL
+                for (int i = 0; i < factors; i++)
+                    sites[d].offset[i] =
+                        start.offset[i] + (index + int64_t(d) * step) * p.x[i].stride[space.first];
+            }
+            return add_sites(totals, p, sites);
+        }
         KOPS_UNROLL
         for (int d = 0; d < depth; d++) {
-            sites[d] = kops_locate(p.layout.reduced, p.x, index + int64_t(d) * step,
-                                   lanes / outputs, start);
+            sites[d] = kops_locate(space, p.x, index + int64_t(d) * step, lanes / outputs, start);
             if (across && sites[d].count) sites[d].count = start.count;
         }
+        add_sites(totals, p, sites);
+    }
+
+    KOPS_DEVICE void add_sites(kops_total<work> (&totals)[outputs], const arguments &p,
+                               const kops_site<factors> (&sites)[depth]) {
         typename Access::held held[factors][depth];
         KOPS_UNROLL
         for (int i = 0; i < factors; i++) Access::load(p.x[i], i, sites, held[i]);
