@@ -2,7 +2,7 @@
 #include "tests/gemm/cublaslt.h"
 #include "tests/gemm/product.h"
 
-enum { M = 6, N = 8, K = 600 };
+enum { M = 16, N = 16, K = 608 }; /* which the real cuBLASLt is sure to take */
 static const kops_engine engines[] = {KOPS_ENGINE_OWN, KOPS_ENGINE_CUBLAS};
 
 /* A u8 a times an i8 b, each of one value. It takes staging, slices and scratch. */
