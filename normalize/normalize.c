@@ -112,13 +112,30 @@ static kops_status check_pool(const kops_call *call, const kops_normalization *t
     return KOPS_OK;
 }
 
+static bool has_elements(const kops_tensor *x) {
+    for (int axis = 0; axis < x->ndim; axis++)
+        if (x->shape[axis] == 0) return false;
+    return true;
+}
+
+/* Asking CUDA where a sample lies is slow, so one answer serves for its whole allocation. Finding
+ * that takes a call too, and stops once it has been in vain several times in a row. */
 static kops_status place_batch(const kops_call *call, const char *name, kops_batch batch,
                                bool is_input) {
+    enum { MOST_IN_VAIN = 4 };
+    kops_gpu_range checked = {0};
+    int in_vain = 0;
     for (int64_t i = 0; i < batch.count; i++) {
         const kops_tensor *x = &batch.samples[i];
         if ((x->device == KOPS_HOST && !call->gpu) || (is_input && kops_is_scalar(x))) continue;
+        if (x->device == call->device && (uintptr_t)x->data - checked.begin < checked.size) {
+            in_vain = 0;
+            continue;
+        }
         if (kops_place_array(call, name, x))
             KOPS_TRY(kops_place_array(call, name_item(name, i).text, x));
+        if (KOPS_ON_GPU(call) && i + 2 < batch.count && in_vain < MOST_IN_VAIN && has_elements(x))
+            checked = kops_gpu_allocation_at(x->data), in_vain++;
     }
     return KOPS_OK;
 }

@@ -3,7 +3,7 @@
 cuda_kernels += lib/cuda/copy_kernels.cu
 cuda_sources += \
 	lib/cuda/runtime.h lib/cuda/gpu_probe.c lib/cuda/gpu_call.c lib/cuda/gpu_memory.c \
-	lib/cuda/pinned.c lib/cuda/across.c \
+	lib/cuda/driver.c lib/cuda/pinned.c lib/cuda/across.c \
 	lib/cuda/arguments.h lib/cuda/launch.h lib/cuda/launch.c lib/cuda/space.c lib/cuda/map_cuda.c \
 	lib/cuda/kernel.cuh lib/cuda/element.cuh lib/cuda/access.cuh lib/cuda/map.cuh
 

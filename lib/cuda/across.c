@@ -48,13 +48,15 @@ static kops_status download(kops_call *call, const kops_tensor *out, const kops_
     KOPS_CUDA_TRY(call, cudaMemcpyAsync(arrived.data, staged.data, (size_t)bytes,
                                         cudaMemcpyDeviceToHost, kops_stream(call)));
     KOPS_CUDA_TRY(call, cudaStreamSynchronize(kops_stream(call)));
+    kops_pinned_trim();
     return direct ? KOPS_OK : kops_copy_within(call, out, &arrived);
 }
 
 /* Freeing memory waits only for its own GPU, so a passing stream of that GPU's waits for the event.
  */
 static kops_status make_gpu_wait(const kops_call *call, int gpu, cudaEvent_t event) {
-    KOPS_CUDA_TRY(call, cudaSetDevice(gpu));
+    kops_gpu_visit visit;
+    KOPS_TRY(kops_cuda_status(call, "turning to x's GPU", kops_begin_visit(&visit, gpu)));
     cudaStream_t stream;
     kops_status status =
         KOPS_CUDA_STATUS(call, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -62,7 +64,7 @@ static kops_status make_gpu_wait(const kops_call *call, int gpu, cudaEvent_t eve
         status = KOPS_CUDA_STATUS(call, cudaStreamWaitEvent(stream, event, 0));
         cudaStreamDestroy(stream);
     }
-    KOPS_CUDA_TRY(call, cudaSetDevice(call->gpu->ordinal));
+    KOPS_TRY(kops_cuda_status(call, "leaving x's GPU", kops_end_visit(&visit)));
     return status;
 }
 
@@ -70,7 +72,7 @@ static kops_status cross(const kops_call *call, void *to, const void *from, int 
                          size_t bytes) {
     const int here = call->gpu->ordinal;
     cudaStream_t stream = kops_stream(call);
-    if (!stream) /* this form takes its turn in the default streams of both */
+    if (!stream || stream == cudaStreamLegacy) /* this form takes its turn in that of both GPUs */
         return KOPS_CUDA_STATUS(call, cudaMemcpyPeer(to, here, from, there, bytes));
     enum cudaStreamCaptureStatus capture;
     KOPS_CUDA_TRY(call, cudaStreamIsCapturing(stream, &capture));

@@ -27,6 +27,13 @@ kops_status kops_gpu_enter(kops_call *call, const char *name, int device);
 /* Refuses a tensor with elements whose memory is not on the GPU that it names. */
 kops_status kops_gpu_check_memory(const kops_call *call, const char *name, const kops_tensor *x);
 
+typedef struct kops_gpu_range {
+    uintptr_t begin, size;
+} kops_gpu_range;
+
+/* Within a call on a GPU: the allocation around an address, or no bytes if CUDA cannot tell. */
+kops_gpu_range kops_gpu_allocation_at(const void *address);
+
 /* Waits for the context's stream. It does not start CUDA to find that there is no work. */
 kops_status kops_gpu_synchronize(kops_call *call);
 
@@ -34,7 +41,7 @@ kops_status kops_gpu_synchronize(kops_call *call);
 
 kops_status kops_gpu_allocate(const kops_call *call, int64_t bytes, void **memory);
 /* Waits for any work that uses the memory. */
-void kops_gpu_free(void *memory);
+void kops_gpu_free(void *memory, int device);
 
 /* Like kops_scratch: it lasts, in the stream's order, until the end of the call. */
 kops_status kops_gpu_scratch(kops_call *call, int64_t bytes, void *pointer_out);

@@ -24,16 +24,10 @@ kops_status kops_gpu_enter(kops_call *call, const char *name, int device) {
                          "%s is on CUDA device %d, but the last device is %d", name, ordinal,
                          count - 1);
 
-    KOPS_CUDA_TRY(call, cudaGetDevice(&call->caller_gpu));
-    if (call->caller_gpu != ordinal) KOPS_CUDA_TRY(call, cudaSetDevice(ordinal));
+    KOPS_TRY(kops_cuda_status(call, "turning to the GPU", kops_begin_visit(&call->visit, ordinal)));
     call->device = device, call->gpu = &gpus[ordinal];
     if (!(used_gpus >> ordinal & 1)) used_gpus |= (uint64_t)1 << ordinal;
     return KOPS_OK;
-}
-
-static kops_status restore_device(const kops_call *call) {
-    if (call->caller_gpu == call->gpu->ordinal) return KOPS_OK;
-    return KOPS_CUDA_STATUS(call, cudaSetDevice(call->caller_gpu));
 }
 
 kops_status kops_gpu_leave(kops_call *call, kops_status status) {
@@ -41,7 +35,8 @@ kops_status kops_gpu_leave(kops_call *call, kops_status status) {
     char first[KOPS_MESSAGE_SIZE];
     if (status) kops_save_error(first);
     const kops_status steps[] = {kops_pinned_hand_over(call), kops_gpu_scratch_release(call)};
-    const kops_status last = restore_device(call);
+    const kops_status last =
+        kops_cuda_status(call, "leaving the GPU", kops_end_visit(&call->visit));
     call->device = KOPS_HOST, call->gpu = NULL;
     if (status) {
         kops_restore_error(first);
@@ -67,14 +62,26 @@ kops_status kops_gpu_check_memory(const kops_call *call, const char *name, const
     return KOPS_OK;
 }
 
+static kops_status wait_for_stream(const kops_call *call) {
+    KOPS_CUDA_TRY(call, cudaStreamSynchronize(kops_stream(call)));
+    kops_pinned_trim();
+    return KOPS_OK;
+}
+
 kops_status kops_gpu_synchronize(kops_call *call) {
     cudaStream_t stream = kops_stream(call);
-    if (stream && stream != cudaStreamLegacy && stream != cudaStreamPerThread)
-        return KOPS_CUDA_STATUS(call, cudaStreamSynchronize(stream));
-    /* Each device has its own default stream. */
-    for (uint64_t rest = used_gpus; rest; rest &= rest - 1) {
+    /* Each GPU has its own default streams. Any other stream can be waited for from any GPU. */
+    const bool named = stream && stream != cudaStreamLegacy && stream != cudaStreamPerThread;
+    uint64_t rest = used_gpus;
+    if (named && !rest) {
+        const int mode = kops_swap_capture_mode(cudaStreamCaptureModeRelaxed);
+        const kops_status status = wait_for_stream(call);
+        kops_swap_capture_mode(mode);
+        return status;
+    }
+    for (; rest; rest = named ? 0 : rest & (rest - 1)) {
         KOPS_TRY(kops_gpu_enter(call, "the stream", KOPS_CUDA(__builtin_ctzll(rest))));
-        KOPS_TRY(kops_gpu_leave(call, KOPS_CUDA_STATUS(call, cudaStreamSynchronize(stream))));
+        KOPS_TRY(kops_gpu_leave(call, wait_for_stream(call)));
     }
     return KOPS_OK;
 }

@@ -14,17 +14,20 @@ struct kops_gpu_block {
 };
 
 kops_status kops_gpu_allocate(const kops_call *call, int64_t bytes, void **memory) {
-    const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
-    const kops_status status =
-        KOPS_CUDA_STATUS(call, cudaMalloc(memory, (size_t)kops_max(bytes, 1)));
-    kops_step_back(mode);
-    return status;
+    return KOPS_CUDA_STATUS(call, cudaMalloc(memory, (size_t)kops_max(bytes, 1)));
 }
 
-void kops_gpu_free(void *memory) {
-    const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
-    if (cudaFree(memory) != cudaSuccess) cudaGetLastError();
-    kops_step_back(mode);
+void kops_gpu_free(void *memory, int device) {
+    const kops_gpu *gpus;
+    const char *why;
+    const int ordinal = device - KOPS_CUDA(0);
+    if (ordinal < 0 || ordinal >= kops_gpus(&gpus, &why)) return;
+    kops_gpu_visit visit;
+    const cudaError_t astray = kops_begin_visit(&visit, ordinal); /* which is no reason to leak */
+    if (cudaFree(memory) || astray) cudaGetLastError();
+    if (astray) return;
+    kops_pinned_trim();
+    kops_end_visit(&visit);
 }
 
 static kops_status make_pool(const kops_call *call, _Atomic(cudaMemPool_t) *slot) {
@@ -46,11 +49,9 @@ static kops_status find_pool(const kops_call *call, cudaMemPool_t *pool) {
     _Atomic(cudaMemPool_t) *slot = &pools[call->gpu->ordinal];
     kops_status status = KOPS_OK;
     if (!*slot) {
-        const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
         pthread_mutex_lock(&lock);
         if (!*slot) status = make_pool(call, slot);
         pthread_mutex_unlock(&lock);
-        kops_step_back(mode);
     }
     *pool = *slot;
     return status;

@@ -45,6 +45,7 @@ static void probe(void) {
     kops_fp_enter(&saved);
     int count = 0; /* which a failure leaves unwritten */
     trouble = cudaGetDeviceCount(&count);
+    if (!trouble) trouble = kops_find_driver();
     while (!trouble && gpu_count < kops_min(count, KOPS_MOST_GPUS)) {
         trouble = read_gpu(&gpus[gpu_count], gpu_count);
         if (!trouble) gpu_count++;

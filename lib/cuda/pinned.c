@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Sizes are rounded up, so that buffers fit later requests. Idle ones past the limit are freed. */
 #define SMALLEST_BUFFER ((int64_t)16 << 10)
-#define KEPT_BYTES ((int64_t)256 << 20)
+#define KEPT_BYTES ((int64_t)256 << 20) /* of idle buffers, after a trim */
 
 typedef enum owner { NOBODY, CALL, STREAM, GRAPH } owner;
 
@@ -21,19 +20,22 @@ typedef struct kops_pinned_buffer {
     _Atomic owner owner;
 } buffer;
 
-static buffer *buffers;
+static buffer *buffers; /* in the order of their last use, so the first are likeliest to be idle */
+static _Atomic int64_t pinned_bytes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Takes back the buffers that streams have passed. Another GPU's failure is not this call's. */
-static kops_status reclaim(const kops_call *call) {
-    for (buffer *b = buffers; b; b = b->next) {
-        if (b->owner != STREAM) continue;
-        const cudaError_t state = cudaEventQuery(b->passed);
-        if (state == cudaSuccess) b->owner = NOBODY;
-        if (state != cudaErrorNotReady && b->gpu == call->gpu->ordinal)
-            KOPS_TRY(kops_cuda_status(call, "cudaEventQuery", state));
-    }
-    return KOPS_OK;
+/* Four sizes to each doubling, so that requests that creep up do not each pin a buffer. */
+static int64_t size_for(int64_t bytes) {
+    const int64_t power = (int64_t)1 << (63 - __builtin_clzll((uint64_t)bytes | 1));
+    return kops_round_up(kops_max(bytes, 1), kops_max(power / 4, SMALLEST_BUFFER));
+}
+
+/* Takes the buffer back if its stream has passed it. */
+static cudaError_t reclaim(buffer *b) {
+    if (b->owner != STREAM) return cudaSuccess;
+    const cudaError_t state = cudaEventQuery(b->passed);
+    if (state == cudaSuccess) b->owner = NOBODY;
+    return state == cudaErrorNotReady ? cudaSuccess : state;
 }
 
 static void destroy(buffer *b) {
@@ -42,23 +44,44 @@ static void destroy(buffer *b) {
     free(b);
 }
 
-static void trim(void) {
+/* Takes buffers off the list: any that alone passes the limit, and then the longest unused. */
+static buffer *remove_excess(void) {
     int64_t idle = 0;
+    for (buffer *b = buffers; b; b = b->next) {
+        if (reclaim(b)) cudaGetLastError(); /* the failure of some other call's work */
+        if (b->owner == NOBODY && b->size <= KEPT_BYTES) idle += b->size;
+    }
+    buffer *excess = NULL;
     for (buffer **link = &buffers; *link;) {
         buffer *b = *link;
-        if (b->owner == NOBODY && (idle += b->size) > KEPT_BYTES) {
-            *link = b->next;
-            destroy(b);
-        } else {
+        if (b->owner != NOBODY || kops_max(b->size, idle) <= KEPT_BYTES) {
             link = &b->next;
+            continue;
         }
+        if (b->size <= KEPT_BYTES) idle -= b->size;
+        pinned_bytes -= b->size;
+        *link = b->next;
+        b->next = excess, excess = b;
+    }
+    return excess;
+}
+
+void kops_pinned_trim(void) {
+    if (pinned_bytes <= KEPT_BYTES) return;
+    pthread_mutex_lock(&lock);
+    buffer *excess = remove_excess();
+    pthread_mutex_unlock(&lock); /* so that other threads' uploads do not wait too */
+    while (excess) {
+        buffer *b = excess;
+        excess = b->next;
+        destroy(b);
     }
 }
 
-static kops_status create(const kops_call *call, int64_t bytes, buffer **out) {
+static kops_status create(const kops_call *call, int64_t size, buffer **out) {
     buffer *b = calloc(1, sizeof *b);
     if (!b) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for a pinned buffer");
-    b->size = kops_round_up(kops_max(bytes, 1), SMALLEST_BUFFER), b->gpu = call->gpu->ordinal;
+    b->size = size, b->gpu = call->gpu->ordinal;
     kops_status status = KOPS_CUDA_STATUS(call, cudaMallocHost(&b->memory, (size_t)b->size));
     if (!status)
         status =
@@ -67,35 +90,37 @@ static kops_status create(const kops_call *call, int64_t bytes, buffer **out) {
         destroy(b);
         return status;
     }
-    b->next = buffers;
-    *out = buffers = b;
+    pinned_bytes += size;
+    *out = b;
     return KOPS_OK;
 }
 
-static kops_status take(kops_call *call, int64_t bytes, void *pointer_out) {
-    KOPS_TRY(reclaim(call));
-    buffer *best = NULL;
-    for (buffer *b = buffers; b; b = b->next)
-        if (b->owner == NOBODY && b->gpu == call->gpu->ordinal && b->size >= bytes &&
-            (!best || b->size < best->size))
-            best = b;
-    if (!best) {
-        trim();
-        KOPS_TRY(create(call, bytes, &best));
+static kops_status take(kops_call *call, int64_t size, void *pointer_out) {
+    buffer **link = &buffers;
+    for (; *link; link = &(*link)->next) {
+        buffer *b = *link;
+        if (b->gpu != call->gpu->ordinal || b->size < size || b->size / 2 > size) continue;
+        KOPS_TRY(kops_cuda_status(call, "cudaEventQuery", reclaim(b)));
+        if (b->owner == NOBODY) break;
     }
-    best->owner = CALL;
-    best->next_of_call = call->pinned;
-    call->pinned = best;
-    memcpy(pointer_out, &best->memory, sizeof best->memory);
+    if (!*link) KOPS_TRY(create(call, size, link));
+    buffer *b = *link;
+    for (*link = b->next; *link;) link = &(*link)->next;
+    *link = b, b->next = NULL;
+
+    b->owner = CALL;
+    b->next_of_call = call->pinned;
+    call->pinned = b;
+    memcpy(pointer_out, &b->memory, sizeof b->memory);
     return KOPS_OK;
 }
 
 kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out) {
-    const enum cudaStreamCaptureMode mode = kops_step_outside_capture();
+    if (bytes > INT64_MAX / 2)
+        return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for a pinned buffer");
     pthread_mutex_lock(&lock);
-    const kops_status status = take(call, bytes, pointer_out);
+    const kops_status status = take(call, size_for(bytes), pointer_out);
     pthread_mutex_unlock(&lock);
-    kops_step_back(mode);
     return status;
 }
 

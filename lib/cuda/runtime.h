@@ -24,21 +24,26 @@ static inline cudaStream_t kops_stream(const kops_call *call) {
     return call->ctx->stream;
 }
 
-/* While any stream is capturing, CUDA by default refuses allocations and queries, and spoils the
- * capture. Those between these two calls are no part of a graph, and are let through. */
-static inline enum cudaStreamCaptureMode kops_step_outside_capture(void) {
-    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+/* While any stream is capturing, CUDA by default refuses allocations, queries and waits, even on
+ * other streams, and spoils the capture. In the relaxed mode it lets them through. */
+static inline int kops_swap_capture_mode(int wanted) {
+    enum cudaStreamCaptureMode mode = (enum cudaStreamCaptureMode)wanted;
     cudaThreadExchangeStreamCaptureMode(&mode);
-    return mode;
+    return (int)mode;
 }
 
-static inline void kops_step_back(enum cudaStreamCaptureMode mode) {
-    cudaThreadExchangeStreamCaptureMode(&mode);
-}
+cudaError_t kops_find_driver(void); /* once, before any visit */
+
+/* During a visit the GPU is current, and the capture mode relaxed. No other GPU gets a context. */
+cudaError_t kops_begin_visit(kops_gpu_visit *visit, int ordinal);
+cudaError_t kops_end_visit(const kops_gpu_visit *visit);
 
 /* Pinned host memory for the caller to fill, and for work in this call to read. The stream, or the
  * graph that is capturing it, owns the memory from the end of the call. */
 kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out);
+
+/* Frees the idle buffers past the limit. That waits for the GPU, so it is for calls that wait. */
+void kops_pinned_trim(void);
 
 /* The parts of kops_gpu_leave. */
 kops_status kops_pinned_hand_over(kops_call *call);

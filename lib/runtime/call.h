@@ -9,6 +9,13 @@
 
 #include "runtime/context.h"
 
+/* What a thread had before it turned to a GPU. */
+typedef struct kops_gpu_visit {
+    struct CUctx_st *context; /* which may be NULL */
+    int capture_mode;
+    bool switched;
+} kops_gpu_visit;
+
 typedef struct kops_call {
     const char *name;
     const kops_context *ctx;
@@ -17,8 +24,8 @@ typedef struct kops_call {
     struct kops_spill *spills; /* scratch that did not fit in the thread's arena */
 
     int device;                 /* that the call runs on; the rest is for a GPU */
-    int caller_gpu;             /* the thread's current device before the call */
     const struct kops_gpu *gpu; /* NULL on the host */
+    kops_gpu_visit visit;
     struct kops_gpu_block *gpu_blocks;
     struct kops_pinned_buffer *pinned;
 } kops_call;

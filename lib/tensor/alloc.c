@@ -52,7 +52,7 @@ kops_status kops_alloc(kops_context *ctx, kops_tensor *out, kops_dtype dtype, in
 void kops_free(kops_tensor *x) {
     if (!x) return;
     if (KOPS_HAVE_CUDA && x->device != KOPS_HOST)
-        kops_gpu_free(x->data);
+        kops_gpu_free(x->data, x->device);
     else
         free(x->data);
     *x = (kops_tensor){0}; /* so that a second free does nothing, and a later use is refused */

@@ -16,6 +16,7 @@ tests_cuda_libstandin_a_CXXFLAGS = $(stand_in_cxxflags) $(STRICT_CFLAGS)
 tests_cuda_libstandin_a_SOURCES = \
 	tests/cuda/stand_in/stand_in.h tests/cuda/stand_in/runtime.h \
 	tests/cuda/stand_in/prelude.h tests/cuda/stand_in/kernel.h \
+	tests/cuda/stand_in/contexts.cc \
 	tests/cuda/stand_in/calls.cc tests/cuda/stand_in/memory.cc tests/cuda/stand_in/streams.cc \
 	tests/cuda/stand_in/graphs.cc tests/cuda/stand_in/launch.cc tests/cuda/stand_in/threads.cc \
 	tests/cuda/stand_in/fiber.h tests/cuda/stand_in/fiber.cc tests/cuda/stand_in/access.cc

@@ -68,11 +68,17 @@ static void check_all_are(kops_context *ctx, const kops_tensor *x, real value) {
 TEST("/cuda/copy/between-gpus-takes-its-turn-in-both-default-streams") {
     if (skips_without_two_gpus()) return;
     kops_tensor from = vector_on(0, 1000), to = vector_on(1, 1000);
-    SUCCEEDS(kops_copy(NULL, &from, KOPS_INT(1)));
-    SUCCEEDS(kops_copy(NULL, &to, &from));
-    SUCCEEDS(kops_copy(NULL, &from, KOPS_INT(2)));
-    check_all_are(NULL, &from, 2);
-    check_all_are(NULL, &to, 1);
+    kops_context *ctx;
+    SUCCEEDS(kops_context_create(&ctx));
+    for (int named = 0; named < 2; named++) {
+        SUCCEEDS(kops_set_stream(ctx, named ? cudaStreamLegacy : NULL));
+        SUCCEEDS(kops_copy(ctx, &from, KOPS_INT(1)));
+        SUCCEEDS(kops_copy(ctx, &to, &from));
+        SUCCEEDS(kops_copy(ctx, &from, KOPS_INT(2)));
+        check_all_are(ctx, &from, 2);
+        check_all_are(ctx, &to, 1);
+    }
+    kops_context_destroy(ctx);
     kops_free(&from), kops_free(&to);
 }
 
@@ -114,5 +120,45 @@ TEST("/cuda/copy/uses-its-pinned-memory-again") {
         SUCCEEDS(kops_synchronize(NULL));
     }
     g_assert_cmpint(stand_in_count().host_allocations, <=, before + 1);
+    kops_free(&x);
+}
+
+/* Gives the pinned bytes that there are once it is queued. */
+static int64_t upload_zeros(const kops_tensor *x, int64_t n) {
+    int32_t *zeros = g_new0(int32_t, (size_t)n);
+    const kops_tensor source = kops_vector(zeros, KOPS_I32, n), part = kops_slice(*x, 0, 0, n, 1);
+    SUCCEEDS(kops_copy(NULL, &part, &source));
+    g_free(zeros);
+    return stand_in_count().host_bytes;
+}
+
+static void upload_much_and_little(G_GNUC_UNUSED const void *data) {
+    enum { MANY = (64 << 20) + 1 }; /* just past what is kept */
+    kops_tensor x = vector_on(0, MANY);
+    const int64_t large = upload_zeros(&x, MANY);
+    CUDA(cudaDeviceSynchronize());
+    const int64_t small = upload_zeros(&x, 1) - large;
+    g_assert_cmpint(small, ==, 16 << 10); /* so the idle buffer was neither taken nor freed */
+    SUCCEEDS(kops_synchronize(NULL));
+    g_assert_cmpint(stand_in_count().host_bytes, ==, small);
+}
+
+TEST("/cuda/first-use/a-huge-pinned-buffer-serves-no-small-upload-and-goes-at-the-next-wait") {
+    if (!skips_without_stand_in()) in_child(upload_much_and_little, NULL);
+}
+
+static int64_t calls_to_upload(const kops_tensor *x) {
+    const int64_t before = stand_in_count().calls;
+    upload_zeros(x, 1);
+    return stand_in_count().calls - before;
+}
+
+TEST("/cuda/copy/an-upload-asks-after-no-more-pinned-buffers-than-it-needs") {
+    if (skips_without_stand_in()) return;
+    enum { QUEUED = 40 };
+    kops_tensor x = vector_on(0, 1);
+    for (int i = 0; i < QUEUED; i++) upload_zeros(&x, 1);
+    CUDA(cudaDeviceSynchronize());
+    for (int i = 0; i < QUEUED; i++) g_assert_cmpint(calls_to_upload(&x), <, QUEUED / 4);
     kops_free(&x);
 }

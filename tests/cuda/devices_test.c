@@ -20,6 +20,28 @@ TEST("/cuda/first-use/host-work-makes-no-cuda-call") {
     if (!skips_without_stand_in()) in_child(work_on_the_host, NULL);
 }
 
+/* As an MPI rank might: it names its GPU in tensors alone. */
+static void work_on_gpu_2(G_GNUC_UNUSED const void *data) {
+    const kops_tensor seen = VECTOR(KOPS_F32, 1, 2);
+    kops_tensor x;
+    SUCCEEDS(kops_alloc(NULL, &x, KOPS_F32, 1, seen.shape, KOPS_CUDA(2)));
+    SUCCEEDS(kops_copy(NULL, &x, &seen));
+    SUCCEEDS(kops_mul(NULL, &x, &x, &x));
+    SUCCEEDS(kops_synchronize(NULL));
+    SUCCEEDS(kops_copy(NULL, &seen, &x));
+    kops_free(&x);
+    g_assert_true(get(&seen, 1) == 4);
+    g_assert_cmpint(current_gpu(), ==, 0);
+    for (int gpu = 0; gpu < STAND_IN_GPUS; gpu++)
+        g_assert_cmpint(stand_in_has_context(gpu), ==, gpu == 2);
+    CUDA(cudaFree(NULL));
+    g_assert_true(stand_in_has_context(0));
+}
+
+TEST("/cuda/first-use/only-the-gpu-that-is-used-gets-a-context") {
+    if (!skips_without_stand_in()) in_child(work_on_gpu_2, NULL);
+}
+
 static const char *description(void) {
     const size_t size = kops_describe(NULL, 0) + 1;
     char *all = temporary((int64_t)size, 1);
@@ -161,6 +183,26 @@ TEST("/cuda/refuses/arrays-on-two-gpus-whatever-they-say") {
         }
         end_job(&j);
     }
+}
+
+TEST("/cuda/devices/samples-of-one-allocation-are-looked-up-once-and-a-stray-is-refused") {
+    enum { SAMPLES = 200 };
+    const kops_tensor host = random_array(KOPS_F32, SHAPE(SAMPLES, 4), DENSE, ORDINARY);
+    const kops_tensor all = mirrored(host, 0);
+    kops_tensor *rows = temporary(SAMPLES, sizeof *rows);
+    for (int i = 0; i < SAMPLES; i++) rows[i] = kops_select(all, 0, i);
+    const kops_batch batch = {rows, SAMPLES};
+    const int64_t calls = on_stand_in() ? stand_in_count().calls : 0;
+    SUCCEEDS(kops_normalize(NULL, batch, batch, KOPS_AXIS(0), 1, 0, NULL));
+    if (on_stand_in()) g_assert_cmpint(stand_in_count().calls - calls, <, SAMPLES / 4);
+    SUCCEEDS(kops_synchronize(NULL));
+
+    rows[150].device = KOPS_HOST;
+    REFUSED(kops_normalize(NULL, batch, batch, KOPS_AXIS(0), 1, 0, NULL), KOPS_ERR_DEVICE,
+            "out[150]");
+    rows[150] = kops_on(kops_select(host, 0, 150), KOPS_CUDA(0));
+    REFUSED(kops_normalize(NULL, batch, batch, KOPS_AXIS(0), 1, 0, NULL), KOPS_ERR_DEVICE,
+            "out[150]", "host memory");
 }
 
 TEST("/cuda/devices/managed-memory-serves-as-a-gpu-s") {

@@ -34,7 +34,7 @@ static const char *fail_one_call(const job *j, int calls_that_pass) {
              kops_last_error());
     }
     if (!failed) puts(none_failed);
-    if (failed && !g_str_equal(failed, "cudaSetDevice")) g_assert_cmpint(current_gpu(), ==, 0);
+    g_assert_cmpint(current_gpu(), ==, 0);
     return failed;
 }
 
@@ -93,7 +93,8 @@ TEST("/cuda/first-use/a-cuda-failure-leaks-nothing-and-later-calls-work") {
 TEST("/cuda/failures/a-failure-of-queued-work-shows-at-the-wait") {
     if (skips_without_stand_in()) return;
     job j = new_job(&long_formula, 0);
-    stand_in_fail_after(0, cudaErrorLaunchFailure);
+    SUCCEEDS(run_job(&j));
+    stand_in_fail_after(1, cudaErrorLaunchFailure); /* the first asks for the current device */
     REFUSED(kops_synchronize(j.ctx), KOPS_ERR_DEVICE, "kops_synchronize", "cudaStreamSynchronize",
             cudaGetErrorString(cudaErrorLaunchFailure));
     g_assert_cmpint(cudaGetLastError(), ==, cudaSuccess);

@@ -8,6 +8,7 @@
 /* With real GPUs these are null, so call them only if on_stand_in(). */
 #pragma weak stand_in_seed
 #pragma weak stand_in_count
+#pragma weak stand_in_has_context
 #pragma weak stand_in_enqueue
 #pragma weak stand_in_fail_after
 #pragma weak stand_in_stop_failing

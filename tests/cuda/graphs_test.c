@@ -101,6 +101,34 @@ TEST("/cuda/graphs/tensors-may-be-allocated-and-freed-during-a-capture") {
     end_job(&j);
 }
 
+static void work_beside_a_capture(const void *op) {
+    job j = new_job(op, 0);
+    cudaStream_t other;
+    cudaGraph_t graph;
+    CUDA(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+    const kops_tensor seen = with_new_output(j.host).x[0];
+    CUDA(cudaStreamBeginCapture(other, cudaStreamCaptureModeGlobal));
+    SUCCEEDS(run_job(&j));
+    SUCCEEDS(kops_copy(j.ctx, &seen, j.placed.x));
+    SUCCEEDS(kops_synchronize(j.ctx));
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+    CUDA(cudaThreadExchangeStreamCaptureMode(&mode));
+    g_assert_cmpint(mode, ==, cudaStreamCaptureModeGlobal);
+    CUDA(cudaStreamEndCapture(other, &graph));
+    CUDA(cudaGraphDestroy(graph));
+    CUDA(cudaStreamDestroy(other));
+    check_job(&j);
+    end_job(&j);
+}
+
+TEST("/cuda/graphs/calls-and-waits-on-another-stream-leave-a-capture-alone") {
+    EACH_SCENARIO(op) work_beside_a_capture(op);
+}
+
+TEST("/cuda/first-use/leaves-another-stream-s-capture-alone") {
+    if (!skips_without_stand_in()) EACH_SCENARIO(op) in_child(work_beside_a_capture, op);
+}
+
 TEST("/cuda/graphs/their-memory-returns-when-they-are-destroyed") {
     if (skips_without_stand_in()) return;
     job j = new_job(&long_formula, 0);

@@ -135,6 +135,7 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t *lightHandle) {
     static struct cublasLtContext contexts[STAND_IN_GPUS];
     int device;
     if (cudaGetDevice(&device)) return CUBLAS_STATUS_NOT_INITIALIZED;
+    if (cudaFree(NULL)) return CUBLAS_STATUS_NOT_INITIALIZED; /* which a capture may forbid */
     contexts[device].device = device;
     *lightHandle = &contexts[device];
     return CUBLAS_STATUS_SUCCESS;

@@ -17,7 +17,6 @@ stand_in_gpu stand_in_gpus[] = {
     {9, 0, 2, 3, 5, 32}};
 
 stand_in_counts stand_in::counts;
-thread_local int stand_in::current_device;
 
 namespace {
 
@@ -30,13 +29,19 @@ struct {
     const char *name;
 } failure;
 
-cudaError_t check_device(int device) {
+} // namespace
+
+cudaError_t stand_in::check_device(int device) {
     return device >= 0 && device < STAND_IN_GPUS ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
-} // namespace
-
 cudaError_t stand_in::api(const std::function<cudaError_t()> &body, const char *name) {
+    need_context();
+    return api_without_context(body, name);
+}
+
+cudaError_t stand_in::api_without_context(const std::function<cudaError_t()> &body,
+                                          const char *name) {
     const std::lock_guard hold(lock);
     const bool fails = ++counts.calls == failure.call;
     if (fails) failure.name = name;
@@ -96,23 +101,11 @@ const char *cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
-    return api([&] { return *count = STAND_IN_GPUS, cudaSuccess; });
-}
-
-cudaError_t cudaGetDevice(int *device) {
-    return api([&] { return *device = current_device, cudaSuccess; });
-}
-
-cudaError_t cudaSetDevice(int device) {
-    return api([&] {
-        TRY(check_device(device));
-        current_device = device;
-        return cudaSuccess;
-    });
+    return api_without_context([&] { return *count = STAND_IN_GPUS, cudaSuccess; });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device) {
-    return api([&] {
+    return api_without_context([&] {
         TRY(check_device(device));
         const stand_in_gpu &gpu = stand_in_gpus[device];
         *prop = {};

@@ -57,6 +57,7 @@ cudaError_t stand_in::check_unsafe_call() {
 
 /* Never made to fail: a thread that stayed relaxed would hide the faults of later captures. */
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
+    need_context();
     std::swap(*mode, thread_mode);
     return cudaSuccess;
 }

@@ -99,6 +99,7 @@ char *find_room(size_t size) {
 void release(allocation *a) {
     allocations.erase(uintptr_t(a->memory));
     a->count()--;
+    if (a->type != cudaMemoryTypeDevice) counts.host_bytes -= int64_t(a->size);
     if (a->type != cudaMemoryTypeDevice) free(a->memory);
     delete a;
 }
@@ -113,6 +114,7 @@ cudaError_t reserve(void **pointer, size_t size, cudaMemoryType type, int device
     auto *a = new allocation{static_cast<char *>(*pointer), size, type, device};
     a->until_freed.reset(a, release);
     a->count()++;
+    if (type != cudaMemoryTypeDevice) counts.host_bytes += int64_t(size);
     allocations[uintptr_t(*pointer)] = a;
     return cudaSuccess;
 }
@@ -213,6 +215,11 @@ void stand_in::close_device_memory() {
     is_open = false;
 }
 
+span stand_in::allocation_around(uintptr_t address) {
+    const allocation *a = allocation_at(address);
+    return a ? a->range() : span{};
+}
+
 span stand_in::reachable(uintptr_t address, size_t bytes, const char *verb) {
     const allocation *a = allocation_at(address);
     const char *why = nullptr;
@@ -272,6 +279,7 @@ cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPo
                                     cudaStream_t stream) {
     return api([&] {
         TRY(find_stream(stream));
+        if (!stream->capture.graph) TRY(check_unsafe_call());
         TRY(reserve(ptr, size, cudaMemoryTypeDevice, memPool->device));
         counts.pool_bytes += int64_t(size);
         if (size)
@@ -283,6 +291,7 @@ cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPo
 cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
     return api([&] {
         TRY(find_stream(hStream));
+        if (!hStream->capture.graph) TRY(check_unsafe_call());
         const auto a = take(devPtr, false);
         if (a) enqueue(hStream, [a] { a->live = false; });
         return a || !devPtr ? cudaSuccess : cudaErrorInvalidValue;

@@ -26,10 +26,18 @@ constexpr size_t gpu_bytes = size_t(4) << 30;
 /* ---- calls.cc ---- */
 
 extern stand_in_counts counts;
-extern thread_local int current_device;
+
+cudaError_t check_device(int device);
 
 /* The frame of each call: it takes the lock, counts, fails on request, and keeps the last error. */
 cudaError_t api(const std::function<cudaError_t()> &body, const char *name = __builtin_FUNCTION());
+cudaError_t api_without_context(const std::function<cudaError_t()> &body,
+                                const char *name = __builtin_FUNCTION());
+
+/* ---- contexts.cc ---- */
+
+extern thread_local int current_device;
+void need_context(); /* creates the current device's, as most calls of the runtime do */
 
 /* ---- memory.cc ---- */
 
@@ -44,6 +52,8 @@ struct span {
 /* Device memory faults when touched, except from the first of these to the second. */
 void open_device_memory();
 void close_device_memory();
+
+span allocation_around(uintptr_t address); /* empty if there is none */
 
 /* The allocation around these bytes. Faults unless the device at work may touch them. */
 span reachable(uintptr_t address, size_t bytes, const char *verb);

@@ -103,6 +103,9 @@ TEST("/stand-in/refuses/what-cuda-refuses-during-a-capture") {
     SPOILS_CAPTURE(stream, cudaMalloc(&memory, 4), unsupported);
     SPOILS_CAPTURE(stream, cudaFreeHost(memory), unsupported);
     SPOILS_CAPTURE(stream, cudaStreamSynchronize(stream), unsupported);
+    cudaStream_t other = test_stream(0);
+    SPOILS_CAPTURE(stream, cudaFreeAsync(memory, other), unsupported);
+    SPOILS_CAPTURE(stream, cudaStreamSynchronize(other), unsupported);
     SPOILS_CAPTURE(stream, cudaDeviceSynchronize(), unsupported);
     SPOILS_CAPTURE(stream, stand_in_enqueue(NULL, note, "x", 1), cudaErrorStreamCaptureImplicit);
     g_assert_cmpint(cudaStreamBeginCapture(NULL, cudaStreamCaptureModeGlobal), ==, unsupported);

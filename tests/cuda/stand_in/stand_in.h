@@ -34,10 +34,12 @@ typedef struct stand_in_counts {
     int64_t queued;             /* pieces of work that have not run yet */
     int64_t device_allocations; /* that are not yet freed */
     int64_t host_allocations;   /* the same, for pinned and managed memory */
+    int64_t host_bytes;         /* in those */
     int64_t pool_bytes;         /* that pools have handed out, in all */
 } stand_in_counts;
 
 stand_in_counts stand_in_count(void);
+bool stand_in_has_context(int device);
 
 /* Lets that many calls pass, and makes the next one do nothing but give the error. */
 void stand_in_fail_after(int64_t calls, cudaError_t error);
