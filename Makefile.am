@@ -18,14 +18,14 @@ libkops_a_DEPENDENCIES = $(libkops_a_LIBADD)
 kernel_sources =
 EXTRA_LIBRARIES = libportable.a
 libportable_a_SOURCES = $(kernel_sources)
-libportable_a_CFLAGS = $(AM_CFLAGS)
+libportable_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS)
 
 if X86_64
 EXTRA_LIBRARIES += libavx2.a libavx512.a
 libavx2_a_SOURCES = $(kernel_sources)
-libavx2_a_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
+libavx2_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) $(AVX2_CFLAGS)
 libavx512_a_SOURCES = $(kernel_sources)
-libavx512_a_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS)
+libavx512_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) $(AVX512_CFLAGS)
 libkops_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
 

@@ -1,6 +1,7 @@
 # The manual, and the examples.
 
-dist_doc_DATA = doc/gemm.md
+dist_doc_DATA = README.md doc/install.md doc/tensors.md doc/elementwise.md doc/reduce.md \
+	doc/normalize.md doc/gemm.md doc/gpu.md doc/performance.md doc/developing.md
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = doc/examples/tour.c doc/examples/gpu.c

@@ -66,8 +66,7 @@ KOPS_APART kops_status binary(kops_call *call, kops_binary_op op, const kops_ten
     kops_typing_add(&typing, b);
     const kops_dtype work = kops_compute_type(typing);
     const kops_elementwise task = {out, {in[0].x, in[1].x}, op, work, kops_value_of(work, alpha)};
-    return KOPS_ON_GPU(call) ? kops_elementwise_cuda(call, &task)
-                             : kops_elementwise_cpu(call, &task);
+    return kops_run_elementwise(call, &task);
 }
 
 kops_status kops_copy(kops_context *ctx, const kops_tensor *out, const kops_tensor *x) {

@@ -16,4 +16,8 @@ typedef struct kops_elementwise {
 kops_status kops_elementwise_cpu(kops_call *call, const kops_elementwise *task);
 kops_status kops_elementwise_cuda(const kops_call *call, const kops_elementwise *task);
 
+static inline kops_status kops_run_elementwise(kops_call *call, const kops_elementwise *task) {
+    return KOPS_ON_GPU(call) ? kops_elementwise_cuda(call, task) : kops_elementwise_cpu(call, task);
+}
+
 #endif

@@ -1,7 +1,7 @@
 # Matrix products.
 
 libkops_a_SOURCES += \
-	gemm/gemm.c gemm/plan.h gemm/gemm_plan.c \
+	gemm/gemm.c gemm/plan.h gemm/gemm_plan.c gemm/gemm_zero_point.c \
 	gemm/cpu/cpu.h gemm/cpu/gemm_cpu.c gemm/cpu/gemm_packed.c \
 	gemm/cpu/route.h gemm/cpu/gemm_route.c \
 	gemm/cpu/driver.h gemm/cpu/gemm_driver.c gemm/cpu/gemm_epilogue.c \

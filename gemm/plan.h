@@ -57,6 +57,9 @@ typedef struct kops_gemm_request {
 kops_status kops_plan_gemm(const kops_call *call, kops_gemm_plan *plan,
                            const kops_gemm_request *request);
 
+/* Replaces a by a - a_zero, in the floating compute type. k is not 0. */
+kops_status kops_gemm_subtract_zero(kops_call *call, kops_gemm_plan *plan);
+
 /* Turns the plan into that of c' = b' @ a', which writes the same values to the same places. */
 void kops_gemm_transpose(kops_gemm_plan *plan);
 

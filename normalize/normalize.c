@@ -1,4 +1,4 @@
-/* kops_normalize: checks a batch, and plans each sample's loops. */
+/* kops_normalize: checks a batch, and hands it to a back end. */
 #include "normalize/normalize.h"
 
 #include "tensor/place.h"

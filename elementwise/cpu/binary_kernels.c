@@ -28,8 +28,8 @@ KOPS_INLINE source open_row(kops_dtype stored, kops_panel panel, bool is_splat, 
 KOPS_INLINE vec fetch(kops_dtype stored, const source *x, int64_t i, int64_t n, bool odd) {
     if (x->is_splat) return x->splat;
     const vec v = vec_load(stored, x->data, i, n);
-    return stored == KOPS_BF16 ? vec_split_bf16(v, odd)
-                               : vec_convert(kops_lane_type(stored), stored, v);
+    if (stored == KOPS_F16) return vec_widen(KOPS_F16, v);
+    return stored == KOPS_BF16 ? vec_split_bf16(v, odd) : v;
 }
 
 KOPS_INLINE void step(kops_binary_op op, kops_dtype stored, char *out, const source *a,
@@ -39,8 +39,8 @@ KOPS_INLINE void step(kops_binary_op op, kops_dtype stored, char *out, const sou
     if (stored == KOPS_BF16)
         v = vec_join_bf16(
             v, apply(op, type, fetch(stored, a, i, n, true), fetch(stored, b, i, n, true), alpha));
-    else
-        v = vec_convert(stored, type, v);
+    else if (stored == KOPS_F16)
+        v = vec_convert(KOPS_F16, KOPS_F32, v);
     vec_put(stored, out, i, n, v, stream);
 }
 

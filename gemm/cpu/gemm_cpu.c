@@ -243,9 +243,10 @@ static kops_status run(kops_call *call, kops_gemm_plan *plan) {
         KOPS_TRY(kops_scratch(call, partial_bytes, &job.partial));
     }
 
-    kops_parallel_for(workers, products * job.row_parts * job.col_parts, multiply_parts, &job);
+    kops_parallel_for(call, workers, products * job.row_parts * job.col_parts, multiply_parts,
+                      &job);
     if (partial_bytes)
-        kops_parallel_for(kops_workers(call, workers, partial_bytes), plan->batches * plan->m,
+        kops_parallel_for(call, kops_workers(call, workers, partial_bytes), plan->batches * plan->m,
                           finish_rows, &job);
     return KOPS_OK;
 }

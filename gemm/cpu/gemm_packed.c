@@ -65,7 +65,7 @@ kops_status kops_pack_cpu(kops_call *call, kops_packed *packed, const kops_tenso
              .n = n};
     const int workers = kops_workers(call, panels, panels * j.to.pitch);
     KOPS_TRY(kops_scratch(call, workers * (int64_t)sizeof *j.stages, &j.stages));
-    kops_parallel_for(workers, panels, pack_panels, &j);
+    kops_parallel_for(call, workers, panels, pack_panels, &j);
     return KOPS_OK;
 }
 

@@ -2,9 +2,9 @@
 #include "cuda/launch.h"
 
 static kops_access choose_access(const kops_plan *plan, const kops_tensor *const *tensors,
-                                 kops_dtype shared) {
+                                 int count, kops_dtype shared) {
     bool packs = plan->shape[0] > 1;
-    for (int i = 0; i < plan->count; i++) {
+    for (int i = 0; i < count; i++) {
         if (kops_is_scalar(tensors[i])) continue;
         if (tensors[i]->dtype != shared) return KOPS_ACCESS_MIXED;
         packs &= kops_has_packs(plan, &plan->operands[i]);
@@ -20,7 +20,7 @@ kops_status kops_map_cuda(const kops_call *call, const kops_gpu_map *map, const 
     for (int i = 0; i <= count; i++) kops_plan_add(&plan, tensors[i]);
     kops_plan_finish(&plan);
 
-    const kops_access access = choose_access(&plan, tensors, map->shared);
+    const kops_access access = choose_access(&plan, tensors, 1 + count, map->shared);
     const bool mixed = access == KOPS_ACCESS_MIXED;
     kops_map_arguments arguments = {.parameter = map->parameter};
     for (int i = 0; i <= count; i++)

@@ -5,7 +5,7 @@
 /* Granlund and Montgomery's method. With n below half the range, (mulhi(n, magic) + n) >> shift
  * cannot overflow, and is n / value. */
 kops_divisor kops_divisor_of(int64_t value, bool wide) {
-    const uint64_t d = (uint64_t)value;
+    const uint64_t d = (uint64_t)kops_max(value, 1);
     const int shift = d > 1 ? 64 - __builtin_clzll(d - 1) : 0;
     const uint64_t excess = ((uint64_t)1 << shift) - d;
     const uint64_t magic =

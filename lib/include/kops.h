@@ -1,4 +1,4 @@
-/* kops: tensor kernels for C, C++ and Fortran.
+/* kops: tensor kernels for HPC codes.
  *
  * Rules for every operation
  *   Order       Context, outputs, inputs, options. A NULL context is the default one.
@@ -16,8 +16,8 @@
  *               rounds ties to even and saturates, and NaN gives 0. Integer to integer wraps.
  *               Anything non-zero, NaN too, is true, and true is stored as 1.
  *   Overlap     The result is as if every input were read before any output is written. Outside
- *               GEMM, working in place on one view costs no copy. Outputs may not overlap
- *               themselves or each other; only a stride of 0 is sure to be caught.
+ *               GEMM and reductions, working in place on one view costs no copy. Outputs may not
+ *               overlap themselves or each other; only a stride of 0 is sure to be caught.
  *   Errors      A refused call changes no output, and kops_last_error() names the argument and the
  *               cause. Only a CUDA failure can leave outputs half written. The library never
  *               aborts, and prints only under KOPS_VERBOSE.

@@ -6,6 +6,11 @@ AC_DEFUN([KOPS_COMPILER], [
   AS_CASE([" $CFLAGS "], [*" -Ofast "* | *math* | *fp-contract*],
           [CFLAGS="$CFLAGS -fno-fast-math $KOPS_FP_CFLAGS"])
 
+  # With -g, gcc would spend a third of its time tracking variables through unrolled kernels.
+  KERNEL_CFLAGS=-fno-var-tracking-assignments
+  AS_IF([! $CC -Werror $KERNEL_CFLAGS -E -x c /dev/null >/dev/null 2>&1], [KERNEL_CFLAGS=])
+  AC_SUBST([KERNEL_CFLAGS])
+
   AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [add -Wconversion, and make warnings errors])])
   AS_IF([test "$enable_werror" = yes],

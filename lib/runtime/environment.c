@@ -65,6 +65,9 @@ static bool openmp_threads_were_chosen(void) {
 }
 
 static int usual_threads(const kops_machine *machine) {
+    /* Inside a region OpenMP tells its setting for nested ones, which calls never open. */
+    const long outermost = strtol(kops_trim(getenv("OMP_NUM_THREADS")).text, NULL, 10);
+    if (omp_get_level() > 0 && outermost > 0 && outermost <= INT_MAX) return (int)outermost;
     if (openmp_threads_were_chosen()) return omp_get_max_threads();
     return machine->quota ? (int)kops_min(machine->quota, machine->cores) : machine->cores;
 }

@@ -19,6 +19,7 @@ typedef void kops_task_fn(void *job, int worker, int64_t begin, int64_t end);
 
 /* Gives each of up to `workers` threads one run of tasks, in the standard FP state. The split is
  * static, so that a thread meets the same pages in every call. */
-void kops_parallel_for(int workers, int64_t tasks, kops_task_fn *run, void *job);
+void kops_parallel_for(const kops_call *call, int workers, int64_t tasks, kops_task_fn *run,
+                       void *job);
 
 #endif

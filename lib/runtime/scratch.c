@@ -36,6 +36,11 @@ static void make_exit_key(void) {
     have_exit_key = pthread_key_create(&exit_key, drop_arena) == 0;
 }
 
+/* A shared object that holds the library may be unloaded before its callers' threads end. */
+__attribute__((destructor)) static void drop_exit_key(void) {
+    if (have_exit_key) pthread_key_delete(exit_key);
+}
+
 /* If this fails, the call's requests spill, and report the failure themselves. */
 static void grow_arena(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

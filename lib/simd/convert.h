@@ -113,6 +113,18 @@ KOPS_INLINE vec vec_convert(kops_dtype to, kops_dtype from, vec v) {
     return vec_cast(KOPS_U16, KOPS_I32, (vec)((vec_u32)vec_round_to_bf16(v) >> 16));
 }
 
+/* vec_convert to f32 from the dtypes that kernels read in place; others stay as they are. Unrolled
+ * loops use this, since compilers inline all of vec_convert before they drop most of it. */
+KOPS_INLINE vec vec_widen(kops_dtype from, vec v) {
+    switch (from) {
+    case KOPS_U8: return vec_convert(KOPS_F32, KOPS_U8, v);
+    case KOPS_I8: return vec_convert(KOPS_F32, KOPS_I8, v);
+    case KOPS_F16: return vec_convert(KOPS_F32, KOPS_F16, v);
+    case KOPS_BF16: return vec_convert(KOPS_F32, KOPS_BF16, v);
+    default: return v;
+    }
+}
+
 /* Elements i to i + n - 1 of an array of `stored`, as lanes of `type`. */
 KOPS_INLINE vec vec_load_as(kops_dtype type, kops_dtype stored, const void *array, int64_t i,
                             int64_t n) {

@@ -138,6 +138,6 @@ kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tenso
                  kops_is_direct(&job.tiling, &plan.operands[0], map->out);
     const int workers = kops_workers(call, tiles, bytes);
     KOPS_TRY(kops_scratch(call, (int64_t)workers * (count + 2) * KOPS_TILE_BYTES, &job.buffers));
-    kops_parallel_for(workers, tiles, map_tiles, &job);
+    kops_parallel_for(call, workers, tiles, map_tiles, &job);
     return KOPS_OK;
 }

@@ -184,14 +184,14 @@ static void measure_wave(batch_job *job) {
     for (int round = job->task->mean.count ? 0 : -1; round < KOPS_MOST_ROUNDS && unsettled;
          round++) {
         job->sampling = round < 0;
-        kops_parallel_for(workers, tasks, measure_slices, job);
+        kops_parallel_for(job->call, workers, tasks, measure_slices, job);
         unsettled = false;
         for (pool *p = job->wave; p < job->wave_end; p++) {
             if (!p->unsettled) continue;
             p->unsettled = false;
             job->settling = p;
             const int64_t bytes = p->statistics * p->slices * (int64_t)sizeof(share);
-            kops_parallel_for(workers_for(job, p->statistics, bytes), p->statistics,
+            kops_parallel_for(job->call, workers_for(job, p->statistics, bytes), p->statistics,
                               settle_statistics, job);
             unsettled |= p->unsettled;
         }
@@ -228,7 +228,7 @@ static void run_waves(batch_job *job) {
             held += job->wave_end->end - job->wave_end->begin;
         if (job->wave < job->wave_end) measure_wave(job);
         const int64_t end = job->wave_end < pools_end ? job->wave_end->begin : task->elements;
-        kops_parallel_for(job->workers, end - job->wave_begin, map_elements, job);
+        kops_parallel_for(job->call, job->workers, end - job->wave_begin, map_elements, job);
         job->wave_begin = end;
     }
 }

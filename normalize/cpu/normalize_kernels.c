@@ -31,7 +31,7 @@ KOPS_INLINE vec load(mode m, kops_panel panel, int64_t row, int64_t col, int64_t
 }
 
 KOPS_INLINE vec load_x(mode m, const kops_normalize_args *t, int64_t row, int64_t col, int64_t n) {
-    return m.bytes ? vec_load_as(m.work, KOPS_U8, kops_panel_row(t->in, row), col, n)
+    return m.bytes ? vec_load_as(KOPS_F32, KOPS_U8, kops_panel_row(t->in, row), col, n)
                    : load(m, t->in, row, col, n);
 }
 

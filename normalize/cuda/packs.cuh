@@ -123,7 +123,10 @@ template <class In> struct kops_by_packs {
         const In *in = run<const In>(KOPS_SAMPLE_IN, start);
         float picks[KOPS_PICKS];
         KOPS_UNROLL
-        for (int i = 0; i < KOPS_PICKS; i++) picks[i] = in[tile.depth * i / KOPS_PICKS * channels];
+        for (int i = 0; i < KOPS_PICKS; i++) {
+            const int place = tile.depth * i / KOPS_PICKS;
+            picks[i] = in[place * channels];
+        }
         return kops_guess_pivot(picks);
     }
 

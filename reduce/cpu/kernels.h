@@ -55,8 +55,8 @@ typedef struct kops_sum_kernels_of_type {
 } kops_sum_kernels_of_type;
 
 struct kops_sum_kernels {
-    /* By compute type. Some narrower dtypes have entries too, which work in f32 and take no second
-     * factor. */
+    /* By compute type. Some narrower dtypes have by_rows and by_columns, which work in f32 and take
+     * no second factor. */
     kops_sum_kernels_of_type of[KOPS_DTYPE_END];
 };
 

@@ -238,9 +238,9 @@ kops_status kops_sum_cpu(kops_call *call, const kops_sum *sum) {
     const int64_t merged_bytes = job.chunks > 1 ? tasks * partial_bytes(job.sweep.width) : 0;
     if (merged_bytes) KOPS_TRY(kops_scratch(call, merged_bytes, &job.partials));
 
-    kops_parallel_for(workers, tasks, sum_chunks, &job);
+    kops_parallel_for(call, workers, tasks, sum_chunks, &job);
     if (merged_bytes)
-        kops_parallel_for(kops_workers(call, kops_min(groups, workers), merged_bytes), groups,
+        kops_parallel_for(call, kops_workers(call, kops_min(groups, workers), merged_bytes), groups,
                           merge_groups, &job);
     return KOPS_OK;
 }

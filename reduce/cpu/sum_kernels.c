@@ -18,8 +18,11 @@ typedef struct line {
     int64_t a_step, b_step; /* in bytes */
 } line;
 
+/* A macro, so that the forms that such a dtype lacks are dropped before they are inlined. */
+#define IS_NARROW(dtype) ((dtype) < KOPS_I32 || (dtype) == KOPS_F16 || (dtype) == KOPS_BF16)
+
 KOPS_INLINE kops_dtype work_for(kops_dtype stored) {
-    return kops_size(stored) < 4 ? KOPS_F32 : stored;
+    return IS_NARROW(stored) ? KOPS_F32 : stored;
 }
 
 KOPS_INLINE void advance(line *x, int64_t count) {
@@ -28,7 +31,7 @@ KOPS_INLINE void advance(line *x, int64_t count) {
 }
 
 KOPS_INLINE vec load_a(const line *x, int i, int64_t n) {
-    return vec_load_as(x->work, x->stored, x->a + i * x->a_step, 0, n);
+    return vec_widen(x->stored, vec_load(x->stored, x->a + i * x->a_step, 0, n));
 }
 
 KOPS_INLINE vec load_b(const line *x, int i, int64_t n) {
@@ -147,7 +150,6 @@ KOPS_INLINE void by_columns(kops_dtype stored, form form, const kops_totals *tot
 }
 
 KOPS_INLINE double one_row(kops_dtype work, const kops_terms *terms, int64_t cols) {
-    if (work == KOPS_I64) return 0;
     const vec_total t =
         vec_total_across(work, terms->b.data ? sum_row(work, TIMES_ARRAY, terms, 0, cols)
                                              : sum_row(work, PLAIN, terms, 0, cols));
@@ -199,19 +201,15 @@ KOPS_INLINE bool all_below(kops_dtype work, kops_totals totals, int64_t count, d
 #define DEFINE_SUM(kernel, type)                                                                  \
     static void kernel##_##type(const kops_totals *totals, const kops_terms *terms, int64_t rows, \
                                 int64_t cols) {                                                   \
-        if (kops_size(KOPS_##type) < 4 || !terms->b.data)                                         \
+        if (IS_NARROW(KOPS_##type) || !terms->b.data)                                             \
             kernel(KOPS_##type, PLAIN, totals, terms, rows, cols);                                \
         else if (terms->b.splat)                                                                  \
             kernel(KOPS_##type, TIMES_SPLAT, totals, terms, rows, cols);                          \
         else                                                                                      \
             kernel(KOPS_##type, TIMES_ARRAY, totals, terms, rows, cols);                          \
     }
-#define DEFINE(type)                                                                     \
-    DEFINE_SUM(by_rows, type)                                                            \
-    DEFINE_SUM(by_columns, type)                                                         \
-    static double one_row_##type(const kops_terms *terms, int64_t cols) {                \
-        return one_row(KOPS_##type, terms, cols);                                        \
-    }                                                                                    \
+#define DEFINE_SUMS(type) DEFINE_SUM(by_rows, type) DEFINE_SUM(by_columns, type)
+#define DEFINE_TOTALS(type)                                                              \
     static void merge_##type(kops_totals into, kops_totals from, int64_t count) {        \
         VEC_FOR_EACH(KOPS_F64, into.high, count, vec_lanes(KOPS_F64), false, merge_step, \
                      KOPS_##type, into, from);                                           \
@@ -222,19 +220,24 @@ KOPS_INLINE bool all_below(kops_dtype work, kops_totals totals, int64_t count, d
     static void finish_##type(kops_totals totals, int64_t count, double divisor) {       \
         finish(KOPS_##type, totals, count, divisor);                                     \
     }
-DEFINE(I64)
-DEFINE(F32)
-DEFINE(F64)
+#define DEFINE_ROW(type)                                                  \
+    static double one_row_##type(const kops_terms *terms, int64_t cols) { \
+        return one_row(KOPS_##type, terms, cols);                         \
+    }
 
-#define DEFINE_NARROW(type) DEFINE_SUM(by_rows, type) DEFINE_SUM(by_columns, type)
-DEFINE_NARROW(U8)
-DEFINE_NARROW(I8)
-DEFINE_NARROW(F16)
-DEFINE_NARROW(BF16)
+#define EACH_NARROW(X) X(U8) X(I8) X(F16) X(BF16)
+#define EACH_FLOATING(X) X(F32) X(F64)
+#define EACH_WORK(X) X(I64) EACH_FLOATING(X)
+EACH_NARROW(DEFINE_SUMS)
+EACH_WORK(DEFINE_SUMS)
+EACH_WORK(DEFINE_TOTALS)
+EACH_FLOATING(DEFINE_ROW)
 
-#define ENTRY(type, work)                                               \
-    [KOPS_##type] = {by_rows_##type, by_columns_##type, one_row_##work, \
-                     merge_##work,   finish_##work,     all_below_##work}
+#define SUMS(type) \
+    .of[KOPS_##type].by_rows = by_rows_##type, .of[KOPS_##type].by_columns = by_columns_##type,
+#define TOTALS(type)                                                                \
+    .of[KOPS_##type].merge = merge_##type, .of[KOPS_##type].finish = finish_##type, \
+    .of[KOPS_##type].all_below = all_below_##type,
+#define ROW(type) .of[KOPS_##type].one_row = one_row_##type,
 const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {
-    {ENTRY(I64, I64), ENTRY(U8, F32), ENTRY(I8, F32), ENTRY(F16, F32), ENTRY(BF16, F32),
-     ENTRY(F32, F32), ENTRY(F64, F64)}};
+    EACH_NARROW(SUMS) EACH_WORK(SUMS) EACH_WORK(TOTALS) EACH_FLOATING(ROW)};

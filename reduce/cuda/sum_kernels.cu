@@ -26,7 +26,7 @@ template <class Access, int factors, bool across> struct arrays {
         const kops_space &space = p.layout.reduced;
         kops_site<factors> sites[depth];
         /* Along one axis only the last pack can be short, so most trees need no tests or masks. */
-        bool plain = lanes > 1 && space.ndim == 1 && start.count == outputs &&
+        bool plain = space.ndim == 1 && start.count == outputs &&
                      index + int64_t(depth - 1) * step < space.count - 1;
         KOPS_UNROLL
         for (int i = 0; i < factors; i++) plain &= p.x[i].data && !p.x[i].uniform;

@@ -109,3 +109,16 @@ TEST("/gemm/math/fast-mode-keeps-the-bound") {
     p.math = KOPS_MATH_FAST;
     check_product(&p);
 }
+
+TEST("/gemm/floating/a-zero-point-does-not-cancel") {
+    const real zeros[] = {128, 100000000};
+    EACH(real, zero, zeros) {
+        const kops_dtype dtype = *zero < 256 ? KOPS_U8 : KOPS_I32;
+        const kops_tensor a = constant_array(dtype, SHAPE(3, 1000), DENSE, *zero);
+        for (int row = 0; row < 3; row++) set(&a, 1001 * (int64_t)row, *zero + 1);
+        product p =
+            product_from(KOPS_F32, a, random_array(KOPS_F32, SHAPE(1000, 5), DENSE, ORDINARY));
+        p.x[A_ZERO] = scalar(dtype, *zero);
+        check_and_release(p);
+    }
+}

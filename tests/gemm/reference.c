@@ -76,7 +76,7 @@ static range floating_result(const reference *r, int64_t index, int64_t i, int64
     for (int64_t at = 0; at < r->k; at++) {
         const real a = r->a.value[i + at], b = r->b.value[j + at];
         sum += (a - zero) * b;
-        magnitude += (fabsl(a) + fabsl(zero)) * fabsl(b);
+        magnitude += fabsl(a - zero) * fabsl(b);
         if (r->a.blur)
             blur +=
                 r->a.blur[i + at] * fabsl(b) + r->b.blur[j + at] * (fabsl(a) + r->a.blur[i + at]);

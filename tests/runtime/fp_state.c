@@ -132,3 +132,26 @@ static void probe_and_log_in_state(G_GNUC_UNUSED const void *data) {
 TEST("/runtime/first-use/traps-do-not-fire-in-the-probe-or-the-log") {
     in_child(probe_and_log_in_state, NULL);
 }
+
+static void *start_the_pool_in_state(void *ctx) {
+    const workload w = new_workload(&operations[1], KOPS_F32, THREADED_SIZE, SMALL);
+    const uint64_t entered = enter((fp_state){.rounding = FE_UPWARD});
+    const kops_status status = run_workload(ctx, &w);
+    volatile float tiny = 0x1p-30F;
+    int rounded_up = 0;
+#pragma omp parallel num_threads(2) reduction(+ : rounded_up)
+    rounded_up += 1 + tiny > 1;
+    g_assert_true(leave(entered));
+    SUCCEEDS(status);
+    g_assert_cmpint(rounded_up, ==, 2);
+    return NULL;
+}
+
+/* A new thread gets a new pool. */
+TEST("/runtime/fp-state/threads-that-a-call-starts-keep-the-callers") {
+    kops_context *ctx = NULL;
+    SUCCEEDS(kops_context_create(&ctx));
+    SUCCEEDS(kops_set_threads(ctx, 2));
+    g_thread_join(g_thread_new("caller", start_the_pool_in_state, ctx));
+    kops_context_destroy(ctx);
+}

@@ -146,3 +146,38 @@ TEST("/runtime/first-use/may-be-in-a-child-whose-parent-has-used-openmp") {
     g_assert_cmpint(team, >, 0);
     in_child(begin_in_child, NULL);
 }
+
+TEST("/runtime/threads/a-call-with-little-work-ends-none-of-the-programs-threads") {
+    enum { TEAM = 12 };
+    static _Thread_local bool marked;
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(TEAM);
+    kops_context *ctx = NULL;
+    SUCCEEDS(kops_context_create(&ctx));
+    SUCCEEDS(kops_set_threads(ctx, TEAM));
+    const workload w = new_workload(&operations[0], KOPS_F32, THREADED_SIZE, SMALL);
+    int kept = 0;
+#pragma omp parallel
+    marked = true;
+    SUCCEEDS(run_workload(ctx, &w));
+#pragma omp parallel reduction(+ : kept)
+    kept += marked;
+    g_assert_cmpint(kept, ==, TEAM);
+    kops_context_destroy(ctx);
+    omp_set_num_threads(usual);
+}
+
+static void use_first_in_a_region(G_GNUC_UNUSED const void *data) {
+    g_unsetenv("KOPS_NUM_THREADS");
+    g_setenv("OMP_NUM_THREADS", "7,1", true);
+#pragma omp parallel num_threads(1)
+    {
+        omp_set_num_threads(1); /* as OpenMP would have, had it read the variable */
+        kops_get_threads(NULL);
+    }
+    g_assert_cmpint(kops_get_threads(NULL), ==, 7);
+}
+
+TEST("/runtime/first-use/inside-a-region-takes-the-outermost-thread-count") {
+    in_child(use_first_in_a_region, NULL);
+}
