@@ -68,10 +68,10 @@ void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan) {
 
 /* At most `limit` of `extent`: all of it, or else nearly equal parts that are whole multiples. */
 static int64_t portion(int64_t extent, int64_t limit, int64_t multiple) {
-    if (extent <= limit) return extent;
+    if (extent <= limit) return kops_max(extent, 1);
     if (limit < multiple) return kops_max(limit, 1);
     const int64_t parts = kops_ceil_div(extent, limit - limit % multiple);
-    return kops_round_up(kops_ceil_div(extent, parts), multiple);
+    return kops_max(kops_round_up(kops_ceil_div(extent, parts), multiple), 1);
 }
 
 void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {

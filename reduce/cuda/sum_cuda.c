@@ -34,8 +34,8 @@ static kops_status launch(kops_call *call, kops_dtype work, kops_kernel *kernel,
     kops_fit fit;
     KOPS_TRY(kops_fit_kernel(call, kernel, &fit));
     share_block(l, fit.threads);
-    const int64_t groups = kops_ceil_div(l->kept.count, l->width),
-                  outputs = l->kept.count * l->lanes;
+    const int64_t groups = kops_max(kops_ceil_div(l->kept.count, l->width), 1);
+    const int64_t outputs = l->kept.count * l->lanes;
     const int64_t worthwhile =
         l->reduced.count / ((int64_t)l->sharers * KOPS_SUM_DEPTH * WORTHWHILE_TREES);
     l->groups = kops_divisor_of(groups, true);

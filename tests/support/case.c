@@ -41,7 +41,7 @@ static void report(const test_case *c, const char *setting, const char *why) {
 
 /* On a GPU they would be arrays, which have a say in the compute type that the oracle used. */
 static bool scalars_may_move(const test_case *c) {
-    g_autofree kops_tensor *arrays = g_new(kops_tensor, (size_t)c->count);
+    kops_tensor *arrays = temporary(c->count, sizeof *arrays);
     for (int i = 0; i < c->count; i++) arrays[i] = c->operands[i], arrays[i].ndim = 1;
     for (int floating = 0; floating < 2; floating++)
         if (compute_type(arrays, c->count, c->outputs, floating) !=
