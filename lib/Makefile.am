@@ -25,7 +25,8 @@ libkops_a_SOURCES += \
 	lib/tensor/plan.h lib/tensor/plan.c lib/tensor/short_way.h \
 	lib/tensor/view.h lib/tensor/view.c lib/tensor/alloc.c \
 	lib/tile/kernels.h lib/tile/transfer.c \
-	lib/tile/map.h lib/tile/map.c lib/tile/copy.h lib/tile/copy.c \
+	lib/tile/map.h lib/tile/map.c lib/tile/map_row.c \
+	lib/tile/copy.h lib/tile/copy.c \
 	lib/tile/tiling.h lib/tile/tiling.c
 
 kernel_sources += lib/tile/convert_kernels.c lib/tile/move_kernels.c

@@ -5,13 +5,19 @@
 
 #include "elementwise/cpu/kernels.h"
 #include "tensor/short_way.h"
+#include "tile/map.h"
 
 KOPS_INLINE bool kops_copy_short(const kops_call *call, const kops_tensor *out,
                                  const kops_tensor *x) {
-    const int64_t length = kops_short_length(call, out);
+    const int64_t length = kops_short_length(call, out, KOPS_UNPLANNED_ELEMENTS);
     if (!length || !kops_is_twin(x, out) || !kops_twin_is_safe(x, out, length)) return false;
-    kops_convert(call->ctx->isa, out->dtype, out->data, x->dtype, x->data, length);
-    return true;
+    const kops_map_args args = {.out.data = out->data,
+                                .in[0].data = x->data,
+                                .rows = 1,
+                                .cols = length,
+                                .parameter.i64 = x->dtype};
+    return kops_map_row(call, kops_convert_kernels_for(call->ctx->isa)->to[out->dtype], &args,
+                        out->dtype, x->dtype);
 }
 
 /* Takes an array like out, or a scalar that leaves the compute type as out's dtype has it. */
@@ -33,7 +39,7 @@ KOPS_INLINE bool kops_binary_short(const kops_call *call, kops_binary_op op, con
     const kops_isa isa = call->ctx->isa;
     kops_value scalars[KOPS_MAP_INPUTS];
     kops_map_args args;
-    args.cols = kops_short_length(call, out);
+    args.cols = kops_short_length(call, out, KOPS_UNPLANNED_ELEMENTS);
     if (!args.cols || out->dtype == KOPS_BOOL ||
         !kops_short_input(isa, out, args.cols, a, &scalars[0], &args.in[0]) ||
         !kops_short_input(isa, out, args.cols, b, &scalars[1], &args.in[1]) ||
@@ -46,8 +52,8 @@ KOPS_INLINE bool kops_binary_short(const kops_call *call, kops_binary_op op, con
         args.parameter = kops_value_of(floating ? kops_lane_type(out->dtype) : KOPS_I64, alpha);
     }
     args.out = (kops_panel){.data = out->data}, args.rows = 1, args.stream = false;
-    kops_binary_kernels_for(isa)->run[op][out->dtype](&args);
-    return true;
+    return kops_map_row(call, kops_binary_kernels_for(isa)->run[op][out->dtype], &args, out->dtype,
+                        out->dtype);
 }
 
 #endif

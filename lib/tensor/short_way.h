@@ -6,9 +6,6 @@
 #include "runtime/call.h"
 #include "tensor/dtype.h"
 
-/* Beside the work on more elements than this, a plan is cheap, and threads begin to pay. */
-enum { KOPS_SHORT_ELEMENTS = 16 << 10 };
-
 KOPS_INLINE bool kops_has_host_data(const kops_tensor *x) {
     return x && x->device == KOPS_HOST && kops_is_dtype(x->dtype) && x->data &&
            !((uintptr_t)x->data & (uintptr_t)(kops_size(x->dtype) - 1));
@@ -18,14 +15,14 @@ KOPS_INLINE bool kops_is_host_scalar(const kops_tensor *x) {
     return kops_has_host_data(x) && x->ndim == 0;
 }
 
-/* The elements of a small row-major host tensor with no gaps, or else 0. */
-KOPS_INLINE int64_t kops_short_length(const kops_call *call, const kops_tensor *x) {
+/* The elements of a row-major host tensor with no gaps and at most `most`, or else 0. */
+KOPS_INLINE int64_t kops_short_length(const kops_call *call, const kops_tensor *x, int32_t most) {
     if (call->ctx->verbose || !kops_has_host_data(x) || (unsigned)x->ndim > KOPS_MAX_DIMS) return 0;
     int64_t length = 1;
     for (int i = x->ndim - 1; i >= 0; i--) {
-        if ((uint64_t)x->shape[i] > KOPS_SHORT_ELEMENTS || x->stride[i] != length) return 0;
+        if ((uint64_t)x->shape[i] > (uint64_t)most || x->stride[i] != length) return 0;
         length *= x->shape[i];
-        if (length > KOPS_SHORT_ELEMENTS) return 0;
+        if (length > most) return 0;
     }
     return length;
 }

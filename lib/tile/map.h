@@ -17,6 +17,22 @@ typedef struct kops_map {
 kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tensor *out,
                           const kops_tensor *const *inputs, int count);
 
+enum {
+    KOPS_UNSHARED_ELEMENTS = 8 << 10,   /* too few for threads, in any dtype */
+    KOPS_UNPLANNED_ELEMENTS = 512 << 10 /* beside more, a plan costs under 2% */
+};
+
+bool kops_share_row(const kops_call *call, kops_map_fn *kernel, const kops_map_args *args,
+                    kops_dtype out, kops_dtype in);
+
+/* Runs a kernel on one row with no plan, unless the row is worth streaming. Says whether it did. */
+KOPS_INLINE bool kops_map_row(const kops_call *call, kops_map_fn *kernel, const kops_map_args *args,
+                              kops_dtype out, kops_dtype in) {
+    if (args->cols > KOPS_UNSHARED_ELEMENTS) return kops_share_row(call, kernel, args, out, in);
+    kernel(args);
+    return true;
+}
+
 /* Whether a call that touches this many bytes should write its output past the caches. */
 static inline bool kops_should_stream(const kops_call *call, int64_t bytes) {
     return bytes > call->ctx->machine->llc;

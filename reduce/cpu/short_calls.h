@@ -16,7 +16,8 @@ KOPS_INLINE bool kops_holds_one_total(const kops_tensor *out, const kops_tensor 
 KOPS_INLINE bool kops_sum_short(const kops_call *call, kops_reduction op, const kops_tensor *out,
                                 const kops_tensor *a, const kops_tensor *b, bool product,
                                 kops_axes axes) {
-    const int64_t length = kops_short_length(call, a);
+    enum { MOST = 16 << 10 }; /* past this, threads begin to pay */
+    const int64_t length = kops_short_length(call, a, MOST);
     if (!length || a->dtype < KOPS_F32 || !kops_holds_one_total(out, a) || out->dtype != a->dtype ||
         (product && !(kops_is_twin(b, a) && b->dtype == a->dtype)))
         return false;
