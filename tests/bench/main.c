@@ -63,7 +63,8 @@ static bool run_row(const char *name, bench_row row, const settings *s, FILE *cs
         if (row.shape[axis] > s->cap) row.shape[axis] = s->cap;
     bench_problem p = {.row = &row};
     bench_must(kops_context_create(&p.ctx));
-    bench_must(kops_set_threads(p.ctx, row.threads));
+    /* Not 0: a new context would follow what an earlier row told OpenMP. */
+    bench_must(kops_set_threads(p.ctx, row.threads ? row.threads : kops_get_threads(NULL)));
     omp_set_num_threads(kops_get_threads(p.ctx));
     srand48(1); /* a row has the same data under any filter */
 
