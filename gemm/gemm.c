@@ -76,22 +76,23 @@ static kops_status pack(kops_call *call, kops_packed **out, const kops_tensor *b
     if (!out) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "out is NULL");
     KOPS_TRY(check_weights(call, b, dtype));
     KOPS_TRY(kops_place_first(call, "b", b));
-    kops_packed *packed = calloc(1, sizeof *packed);
-    if (!packed) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for the packed matrix");
-    const kops_status status = KOPS_ON_GPU(call) ? kops_pack_cuda(call, packed, b, dtype)
-                                                 : kops_pack_cpu(call, packed, b, dtype);
-    if (status == KOPS_OK)
-        *out = packed;
-    else
-        kops_packed_destroy(packed);
-    return status;
+    *out = calloc(1, sizeof **out);
+    if (!*out) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for the packed matrix");
+    return KOPS_ON_GPU(call) ? kops_pack_cuda(call, *out, b, dtype)
+                             : kops_pack_cpu(call, *out, b, dtype);
 }
 
 kops_status kops_pack(kops_context *ctx, kops_packed **out, const kops_tensor *b,
                       kops_dtype dtype) {
     kops_call call;
+    kops_packed *made = NULL; /* kept back until the call has ended, which can fail on a GPU */
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, pack(&call, out, b, dtype));
+    const kops_status status = kops_call_end(&call, pack(&call, out ? &made : NULL, b, dtype));
+    if (out && status == KOPS_OK)
+        *out = made;
+    else
+        kops_packed_destroy(made);
+    return status;
 }
 
 void kops_packed_destroy(kops_packed *b) {

@@ -46,7 +46,14 @@ kops_status kops_alloc(kops_context *ctx, kops_tensor *out, kops_dtype dtype, in
                        const int64_t *shape, int device) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, kops_allocate(&call, out, dtype, ndim, shape, device));
+    kops_tensor made = {0}; /* kept back until the call has ended, which can fail on a GPU */
+    const kops_status status =
+        kops_call_end(&call, kops_allocate(&call, out ? &made : NULL, dtype, ndim, shape, device));
+    if (out && status == KOPS_OK)
+        *out = made;
+    else
+        kops_free(&made);
+    return status;
 }
 
 void kops_free(kops_tensor *x) {

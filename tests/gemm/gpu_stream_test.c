@@ -141,8 +141,8 @@ GPU_TEST("/gemm/gpu/packing-leaks-nothing-wherever-cuda-fails") {
         const kops_status status = kops_pack(s.ctx, &packed, &s.b, KOPS_I8);
         failed = stand_in_stop_failing();
         g_assert_cmpint(status != KOPS_OK, ==, failed != NULL);
-        if (g_strcmp0(failed, "cudaFreeAsync") == 0) break; /* which itself is the leak */
         g_assert_cmpint(packed == NULL, ==, failed != NULL);
+        if (g_strcmp0(failed, "cudaFreeAsync") == 0) break; /* which itself is the leak */
         kops_packed_destroy(packed);
         SUCCEEDS(kops_synchronize(s.ctx));
         g_assert_cmpint(stand_in_count().device_allocations, ==, allocations);
