@@ -29,6 +29,13 @@ libavx512_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) $(AVX512_CFLAGS)
 libkops_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
 
+if AARCH64
+EXTRA_LIBRARIES += libneon.a
+libneon_a_SOURCES = $(kernel_sources)
+libneon_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) -DKOPS_TARGET_NEON
+libkops_a_LIBADD += $(libneon_a_OBJECTS)
+endif
+
 cuda_kernels =
 cuda_sources =
 check_PROGRAMS =
@@ -46,5 +53,6 @@ include normalize/Makefile.am
 include gemm/Makefile.am
 include tests/Makefile.am
 include tests/hygiene.am
+include tests/emulated/Makefile.am
 include tests/gpu/Makefile.am
 include doc/Makefile.am

@@ -16,6 +16,12 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_SUBST([ARFLAGS], [cr])
 PKG_PROG_PKG_CONFIG
+AC_ARG_VAR([EMULATOR], [the command through which make check runs the programs of a cross build])
+
+# Left to itself, this machine's pkg-config would offer this machine's libraries.
+AS_IF([test "$cross_compiling" = yes && test -n "$ac_pt_PKG_CONFIG" &&
+       test -z "$PKG_CONFIG_LIBDIR"],
+      [PKG_CONFIG="env PKG_CONFIG_LIBDIR=/usr/lib/$host_alias/pkgconfig $PKG_CONFIG"])
 
 KOPS_COMPILER
 KOPS_CODE_PATHS
@@ -30,7 +36,8 @@ KOPS_FIND_CUDA
 AC_SUBST([KOPS_HOST_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
 AC_SUBST([KOPS_LIBS], ["$CUDA_LIBS $KOPS_HOST_LIBS"])
 
-# The library needs neither of these.
+# The library needs none of these.
+KOPS_FIND_MPI
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])
 AM_CONDITIONAL([HAVE_GLIB], [test "$have_glib" = yes])
 AC_ARG_WITH([openblas], [AS_HELP_STRING([--without-openblas], [leave OpenBLAS out of make bench])],
@@ -43,6 +50,7 @@ AS_IF([test "$with_openblas" != no],
 AM_CONDITIONAL([HAVE_OPENBLAS], [test "$have_openblas" = yes])
 AM_COND_IF([HAVE_OPENBLAS], [AC_DEFINE([KOPS_HAVE_OPENBLAS], [1], [If make bench uses OpenBLAS.])])
 # As system headers, theirs are spared this project's warnings.
+HWLOC_CFLAGS=$(echo " $HWLOC_CFLAGS" | sed 's/ -I/ -isystem /g')
 GLIB_CFLAGS=$(echo " $GLIB_CFLAGS" | sed 's/ -I/ -isystem /g')
 OPENBLAS_CFLAGS=$(echo " $OPENBLAS_CFLAGS" | sed 's/ -I/ -isystem /g')
 
@@ -58,6 +66,7 @@ kops $PACKAGE_VERSION will install under $prefix
   oneDNN                   $kops_onednn
   CUDA                     $kops_cuda
   GLib, for make check     $have_glib
+  Open MPI, for make check $kops_mpi
   OpenBLAS, for make bench $have_openblas
 
 EOF

@@ -1,16 +1,10 @@
 /* The public calls that make and free a formula. */
-#include "elementwise/expr.h"
+#include "elementwise/graph.h"
 
 #include <fenv.h>
 #include <stdlib.h>
 
 static const char who[] = "kops_expr_create";
-
-static const kops_step product_steps[] = {{.kind = KOPS_STEP_INPUT, .input = 0},
-                                          {.kind = KOPS_STEP_INPUT, .input = 1},
-                                          {.kind = KOPS_STEP_BINARY, .op = KOPS_BINARY_MUL}};
-const kops_expr kops_expr_identity = {.steps = product_steps, .length = 1, .inputs = 1, .depth = 1};
-const kops_expr kops_expr_product = {.steps = product_steps, .length = 3, .inputs = 2, .depth = 2};
 
 static kops_status check_text(const char *name, const char *text) {
     if (!text) return KOPS_FAIL(who, KOPS_ERR_ARGUMENT, "%s is NULL", name);
@@ -40,6 +34,19 @@ static kops_status read_names(const char *text, kops_word *names, int *count) {
     return KOPS_OK;
 }
 
+static kops_status compile(kops_expr *expr, const kops_word *names, const char *formula, int room) {
+    /* Sharing keeps values waiting. If that takes too many slots, they are computed anew. */
+    for (kops_graph graph = {.shares = true, .isa = KOPS_ISA_PORTABLE};; graph.shares = false) {
+        void *rest = kops_graph_begin(&graph, expr->inputs, room, expr + 1);
+        int root;
+        KOPS_TRY(kops_parse(expr, &graph, names, formula, &root));
+        if (kops_schedule(expr, &graph, root, rest)) return KOPS_OK;
+        if (!graph.shares)
+            return KOPS_FAIL(who, KOPS_ERR_ARGUMENT, "formula keeps over %d values waiting",
+                             KOPS_EXPR_SLOTS);
+    }
+}
+
 kops_status kops_expr_create(kops_expr **out, const char *names, const char *formula) {
     if (!out) return KOPS_FAIL(who, KOPS_ERR_ARGUMENT, "out is NULL");
     KOPS_TRY(check_text("names", names));
@@ -48,7 +55,8 @@ kops_status kops_expr_create(kops_expr **out, const char *names, const char *for
     int inputs;
     KOPS_TRY(read_names(names, words, &inputs));
 
-    kops_expr *expr = malloc(sizeof *expr + 2 * strlen(formula) * sizeof(kops_step));
+    const int room = inputs + (int)strlen(formula);
+    kops_expr *expr = malloc(sizeof *expr + (size_t)kops_graph_bytes(room));
     if (!expr) return KOPS_FAIL(who, KOPS_ERR_MEMORY, "no memory for the formula");
     *expr = (kops_expr){.inputs = inputs};
 
@@ -56,7 +64,7 @@ kops_status kops_expr_create(kops_expr **out, const char *names, const char *for
     fenv_t caller;
     fegetenv(&caller);
     fesetenv(FE_DFL_ENV);
-    const kops_status status = kops_expr_parse(expr, (kops_step *)(expr + 1), words, formula);
+    const kops_status status = compile(expr, words, formula, room);
     fesetenv(&caller);
 
     if (status == KOPS_OK)

@@ -1,27 +1,84 @@
-/* Compiles a formula's text by recursive descent:
- *
- *     sum     = product { ("+" | "-") product }
- *     product = factor { "*" factor }
- *     factor  = { "+" | "-" } ( number | name | "(" sum ")" )
- */
-#include "elementwise/expr.h"
+/* Reads a formula's text by operator precedence. Operators wait on a stack of their own, since a
+ * run of signs, powers or conditions may be thousands long. */
+#include "elementwise/graph.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
+/* How tightly an operator binds: as in C, and a power as in Python. A bracket is an open '(' or
+ * '?', which only its partner takes off the stack. */
+typedef enum binding {
+    BRACKET,
+    CHOICE,
+    OR,
+    AND,
+    BIT_OR,
+    BIT_XOR,
+    BIT_AND,
+    EQUALITY,
+    ORDER,
+    SHIFT,
+    SUM,
+    PRODUCT,
+    PREFIX,
+    POWER
+} binding;
+
+typedef struct symbol {
+    const char *text;
+    kops_operation op;
+    binding binding;
+} symbol;
+
+/* Longer ones first. */
+static const symbol infixes[] = {{"**", KOPS_DO_POW, POWER},
+                                 {"<<", KOPS_DO_SHIFT_LEFT, SHIFT},
+                                 {">>", KOPS_DO_SHIFT_RIGHT, SHIFT},
+                                 {"<=", KOPS_DO_LE, ORDER},
+                                 {">=", KOPS_DO_GE, ORDER},
+                                 {"==", KOPS_DO_EQ, EQUALITY},
+                                 {"!=", KOPS_DO_NE, EQUALITY},
+                                 {"&&", KOPS_DO_AND, AND},
+                                 {"||", KOPS_DO_OR, OR},
+                                 {"*", KOPS_DO_MUL, PRODUCT},
+                                 {"/", KOPS_DO_DIV, PRODUCT},
+                                 {"%", KOPS_DO_MOD, PRODUCT},
+                                 {"+", KOPS_DO_ADD, SUM},
+                                 {"-", KOPS_DO_SUB, SUM},
+                                 {"<", KOPS_DO_LT, ORDER},
+                                 {">", KOPS_DO_GT, ORDER},
+                                 {"&", KOPS_DO_BIT_AND, BIT_AND},
+                                 {"^", KOPS_DO_BIT_XOR, BIT_XOR},
+                                 {"|", KOPS_DO_BIT_OR, BIT_OR}};
+
+static const symbol prefixes[] = {
+    {"-", KOPS_DO_NEG, PREFIX}, {"!", KOPS_DO_NOT, PREFIX}, {"~", KOPS_DO_BIT_NOT, PREFIX}};
+
+/* An operation that waits for its last operand. Plain parentheses have KOPS_DO_COPY. */
+typedef struct pending {
+    kops_operation op;
+    binding binding;
+    char closer; /* that a bracket expects next: ',', ')' or ':' */
+    int commas;  /* that are still to come */
+} pending;
+
 typedef struct parser {
     const char *text, *at;
     const kops_word *names;
     kops_expr *expr;
-    kops_step *steps;
-    int height, nesting;
+    kops_graph *graph;
+    pending *top; /* the lowest is a bracket that the end of the text closes */
+    int *values;  /* past the last node on their stack */
+    int nesting;
     locale_t c_locale; /* so that a point is a point in any locale */
 } parser;
 
-#define FAIL(p, format, ...)                                                        \
-    KOPS_FAIL("kops_expr_create", KOPS_ERR_ARGUMENT, "formula, column %d: " format, \
+static const char who[] = "kops_expr_create";
+
+#define FAIL(p, format, ...)                                         \
+    KOPS_FAIL(who, KOPS_ERR_ARGUMENT, "formula, column %d: " format, \
               (int)((p)->at - (p)->text) + 1, __VA_ARGS__)
 
 static kops_status expected(const parser *p, const char *what) {
@@ -36,19 +93,49 @@ static char peek(parser *p) {
     return *p->at;
 }
 
-static void emit(parser *p, kops_step step) {
-    p->steps[p->expr->length++] = step;
-    p->height += step.kind == KOPS_STEP_BINARY ? -1 : 1;
-    if (p->height > p->expr->depth) p->expr->depth = p->height;
+static const symbol *take_symbol(parser *p, const symbol *symbols, int count) {
+    for (const symbol *s = symbols; s < symbols + count; s++) {
+        if (p->at[0] != s->text[0] || (s->text[1] && p->at[1] != s->text[1])) continue;
+        p->at += strlen(s->text);
+        return s;
+    }
+    return NULL;
 }
 
-static void emit_binary(parser *p, kops_binary_op op) {
-    emit(p, (kops_step){.kind = KOPS_STEP_BINARY, .op = op});
+/* ---- The stacks ------------------------------------------------------------------------------ */
+
+static bool is_two(const kops_node *node) {
+    return node->op == KOPS_NODE_LITERAL && node->value.f64 == 2 && node->value.f32 == 2;
 }
 
-static void emit_literal(parser *p, kops_number literal) {
-    emit(p, (kops_step){.kind = KOPS_STEP_LITERAL, .literal = literal});
+static void apply_top(parser *p) {
+    kops_operation op = p->top->op;
+    p->top--;
+    if (op == KOPS_DO_COPY) return;
+    p->expr->floating |= kops_has_trait(op, KOPS_FLOATING);
+    if (kops_has_trait(op, KOPS_BITWISE)) p->expr->bitwise = kops_operation_name(op);
+    int *args = p->values - kops_facts_of(op).inputs;
+    /* The product is the correctly rounded power, and far faster. */
+    if (op == KOPS_DO_POW && is_two(&p->graph->nodes[args[1]])) op = KOPS_DO_SQUARE;
+    args[0] = kops_graph_apply(p->graph, op, args);
+    p->values = args + 1;
 }
+
+static void apply_tighter_than(parser *p, binding limit) {
+    while (p->top->binding > limit) apply_top(p);
+}
+
+static kops_status open_parenthesis(parser *p, kops_operation op) {
+    if (peek(p) != '(') return expected(p, "'(' after the name of a function");
+    if (++p->nesting > KOPS_EXPR_NESTING)
+        return FAIL(p, "the limit is %d levels of nesting", KOPS_EXPR_NESTING);
+    const int commas = kops_facts_of(op).inputs - 1;
+    *++p->top = (pending){op, BRACKET, commas ? ',' : ')', commas};
+    p->at++;
+    return KOPS_OK;
+}
+
+/* ---- Operands -------------------------------------------------------------------------------- */
 
 static bool is_letter(char c) {
     return c == '_' || (kops_lower(c) >= 'a' && kops_lower(c) <= 'z');
@@ -84,7 +171,7 @@ static kops_status parse_number(parser *p) {
         }
     }
     p->expr->floating |= p->at != digits_end;
-    emit_literal(p, literal);
+    *p->values++ = kops_graph_literal(p->graph, literal);
     return KOPS_OK;
 }
 
@@ -100,91 +187,124 @@ static int find_input(const parser *p, kops_word name, int *input) {
     return matches;
 }
 
-static kops_status parse_name(parser *p, kops_word name) {
+/* The operation that a name stands for, or -1. An input hides it, but not from a call that spells
+ * the name in another letter case. */
+static int find_function(const parser *p, kops_word name, bool called) {
+    static const char *const functions[] = {KOPS_EACH_PUBLIC_OPERATION(KOPS_OPERATION_NAME)};
+    int input = 0;
+    if (find_input(p, name, &input) && (!called || kops_words_equal(p->names[input], name)))
+        return -1;
+    return kops_find_word(name, functions, KOPS_COUNT(functions));
+}
+
+static kops_status parse_name(parser *p, kops_word name, bool called) {
     static const char *const constants[] = {"inf", "nan", "pi"};
     static const double values[] = {INFINITY, NAN, M_PI};
     int input = 0;
     const int matches = find_input(p, name, &input);
     const int constant = kops_find_word(name, constants, KOPS_COUNT(constants));
-    if (matches == 1) {
-        emit(p, (kops_step){.kind = KOPS_STEP_INPUT, .input = input});
-    } else if (matches == 0 && constant >= 0) {
-        emit_literal(p, (kops_number){.f64 = values[constant], .f32 = (float)values[constant]});
+    /* Beside an input named Pi, pi is still the constant. */
+    const bool spells_constant = constant >= 0 &&
+                                 kops_words_equal(name, kops_read_name(constants[constant])) &&
+                                 !(matches && kops_words_equal(name, p->names[input]));
+    if (matches == 1 && !spells_constant) {
+        *p->values++ = input;
+    } else if (constant >= 0 && (matches == 0 || spells_constant)) {
+        const kops_number literal = {.f64 = values[constant], .f32 = (float)values[constant]};
+        *p->values++ = kops_graph_literal(p->graph, literal);
         p->expr->floating = true;
     } else {
+        const char *unknown = called ? "is not among the functions" : "is not among the names";
         return FAIL(p, "\"%.*s\" %s", (int)kops_min(name.length, 60), name.text,
-                    matches ? "matches several inputs but for letter case"
-                            : "is not among the names");
+                    matches ? "matches several inputs but for letter case" : unknown);
     }
     p->at += name.length;
     return KOPS_OK;
 }
 
-// NOLINTBEGIN(misc-no-recursion): the nesting limit bounds the depth.
-static kops_status parse_sum(parser *p);
-
-static kops_status parse_parentheses(parser *p) {
-    if (++p->nesting > KOPS_EXPR_NESTING)
-        return FAIL(p, "the limit is %d levels of nesting", KOPS_EXPR_NESTING);
-    p->at++;
-    KOPS_TRY(parse_sum(p));
-    if (peek(p) != ')') return expected(p, "+, -, * or ')'");
-    p->at++;
-    p->nesting--;
-    return KOPS_OK;
-}
-
-static kops_status parse_factor(parser *p) {
-    bool negate = false;
-    for (; peek(p) == '+' || peek(p) == '-'; p->at++) negate ^= *p->at == '-';
-
-    const kops_word name = kops_read_name(p->at);
-    if (name.length)
-        KOPS_TRY(parse_name(p, name));
-    else if (kops_is_digit(p->at[*p->at == '.']))
-        KOPS_TRY(parse_number(p));
-    else if (*p->at == '(')
-        KOPS_TRY(parse_parentheses(p));
-    else
-        return expected(p, "a name, a number or '('");
-
-    if (negate) { /* exact, for signed zeros too */
-        emit_literal(p, (kops_number){-1, -1, -1});
-        emit_binary(p, KOPS_BINARY_MUL);
+/* Reads up to the next name or number, and that too. */
+static kops_status parse_operand(parser *p) {
+    for (;;) {
+        while (peek(p) == '+') p->at++;
+        const symbol *prefix = take_symbol(p, prefixes, KOPS_COUNT(prefixes));
+        const kops_word name = kops_read_name(p->at);
+        if (prefix) {
+            *++p->top = (pending){.op = prefix->op, .binding = prefix->binding};
+        } else if (*p->at == '(') {
+            KOPS_TRY(open_parenthesis(p, KOPS_DO_COPY));
+        } else if (name.length) {
+            const bool called = *kops_skip_spaces(p->at + name.length) == '(';
+            const int function = find_function(p, name, called);
+            if (function < 0) return parse_name(p, name, called);
+            p->at += name.length;
+            KOPS_TRY(open_parenthesis(p, (kops_operation)function));
+        } else {
+            return kops_is_digit(p->at[*p->at == '.']) ? parse_number(p)
+                                                       : expected(p, "a name, a number or '('");
+        }
     }
-    return KOPS_OK;
 }
 
-static kops_status parse_product(parser *p) {
-    KOPS_TRY(parse_factor(p));
-    while (peek(p) == '*') {
-        p->at++;
-        KOPS_TRY(parse_factor(p));
-        emit_binary(p, KOPS_BINARY_MUL);
+/* ---- Operators ------------------------------------------------------------------------------- */
+
+static kops_status expected_closer(const parser *p) {
+    const pending *bracket = p->top;
+    if (!bracket->closer) return expected(p, "an operator or the end");
+    if (bracket->closer == ':') return expected(p, "an operator or ':'");
+    const int inputs = kops_facts_of(bracket->op).inputs;
+    if (bracket->op != KOPS_DO_COPY && (*p->at == ',' || *p->at == ')'))
+        return FAIL(p, "expected '%c', since this function takes %d argument%s", bracket->closer,
+                    inputs, inputs == 1 ? "" : "s");
+    return expected(p, bracket->closer == ',' ? "an operator or ','" : "an operator or ')'");
+}
+
+/* Reads up to the next operand. `more` says whether there is one. */
+static kops_status parse_operator(parser *p, bool *more) {
+    for (*more = true;; p->nesting--, apply_top(p)) {
+        const char next = peek(p);
+        const symbol *infix = take_symbol(p, infixes, KOPS_COUNT(infixes));
+        if (infix) { /* only powers and choices group from the right */
+            apply_tighter_than(p, infix->binding == POWER ? POWER : infix->binding - 1);
+            *++p->top = (pending){.op = infix->op, .binding = infix->binding};
+            return KOPS_OK;
+        }
+        apply_tighter_than(p, next == '?' ? CHOICE : BRACKET);
+        if (next == '?')
+            *++p->top = (pending){.op = KOPS_DO_WHERE, .binding = BRACKET, .closer = ':'};
+        else if (next != p->top->closer)
+            return expected_closer(p);
+        if (next == ':') p->top->binding = CHOICE;
+        if (next == ',' && --p->top->commas == 0) p->top->closer = ')';
+        *more = next != '\0';
+        p->at += *more;
+        if (next != ')') return KOPS_OK;
     }
-    return KOPS_OK;
 }
 
-static kops_status parse_sum(parser *p) {
-    KOPS_TRY(parse_product(p));
-    while (peek(p) == '+' || peek(p) == '-') {
-        const kops_binary_op op = *p->at++ == '+' ? KOPS_BINARY_ADD : KOPS_BINARY_SUB;
-        KOPS_TRY(parse_product(p));
-        emit_binary(p, op);
+static kops_status parse_all(parser *p, int *root) {
+    *p->top = (pending){.op = KOPS_DO_COPY, .binding = BRACKET};
+    for (bool more = true; more;) {
+        KOPS_TRY(parse_operand(p));
+        KOPS_TRY(parse_operator(p, &more));
     }
+    *root = p->values[-1];
     return KOPS_OK;
 }
-// NOLINTEND(misc-no-recursion)
 
-kops_status kops_expr_parse(kops_expr *expr, kops_step *steps, const kops_word *names,
-                            const char *formula) {
-    parser p = {.text = formula, .at = formula, .names = names, .expr = expr, .steps = steps};
-    p.c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!p.c_locale)
-        return KOPS_FAIL("kops_expr_create", KOPS_ERR_MEMORY, "no memory for a locale");
-    expr->steps = steps;
-    kops_status status = parse_sum(&p);
-    if (status == KOPS_OK && peek(&p)) status = expected(&p, "+, -, * or the end");
-    freelocale(p.c_locale);
+kops_status kops_parse(kops_expr *expr, kops_graph *graph, const kops_word *names,
+                       const char *formula, int *root) {
+    const size_t room = strlen(formula) + 1;
+    pending *stack = calloc(room, sizeof(pending) + sizeof(int));
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    kops_status status;
+    if (stack && c_locale) {
+        parser p = {formula, formula, names, expr, graph, stack, (int *)(stack + room),
+                    0,       c_locale};
+        status = parse_all(&p, root);
+    } else {
+        status = KOPS_FAIL(who, KOPS_ERR_MEMORY, "no memory to read the formula");
+    }
+    if (c_locale) freelocale(c_locale);
+    free(stack);
     return status;
 }

@@ -5,9 +5,11 @@ libkops_a_SOURCES += \
 	gemm/cpu/cpu.h gemm/cpu/gemm_cpu.c gemm/cpu/gemm_packed.c \
 	gemm/cpu/route.h gemm/cpu/gemm_route.c \
 	gemm/cpu/driver.h gemm/cpu/gemm_driver.c gemm/cpu/gemm_epilogue.c \
+	gemm/cpu/gemm_share.c gemm/cpu/gemm_room.c \
 	gemm/cpu/pack.h gemm/cpu/gemm_pack.c \
 	gemm/cpu/onednn.h gemm/cpu/gemm_onednn.c \
-	gemm/cpu/kernels.h gemm/cpu/instructions.h gemm/cpu/lane_products.h \
+	gemm/cpu/kernels.h gemm/cpu/instructions.h gemm/cpu/instructions_neon.h \
+	gemm/cpu/lane_products.h gemm/cpu/sweep_splat.h gemm/cpu/sweep_neon.h \
 	gemm/cpu/tile.h gemm/cpu/winograd.h
 
 kernel_sources += gemm/cpu/gemm_microkernels.c gemm/cpu/gemm_block_kernels.c

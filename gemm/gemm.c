@@ -23,8 +23,8 @@ static kops_status multiply(kops_call *call, const kops_gemm_request *request) {
     KOPS_TRY(kops_plan_gemm(call, &plan, request));
     KOPS_TRY(place(call, request));
     if (!plan.batches) return KOPS_OK;
-    if (kops_gemm_has(&plan, KOPS_GEMM_A_ZERO) && !plan.bytes && kops_is_floating(plan.work) &&
-        plan.k)
+    if (!plan.k) kops_gemm_drop(&plan, KOPS_GEMM_A_ZERO);
+    if (kops_gemm_has(&plan, KOPS_GEMM_A_ZERO) && !plan.bytes && kops_is_floating(plan.work))
         KOPS_TRY(kops_gemm_subtract_zero(call, &plan));
     return KOPS_ON_GPU(call) ? kops_gemm_cuda(call, &plan) : kops_gemm_cpu(call, &plan);
 }

@@ -9,8 +9,8 @@ kops_status kops_gemm_subtract_zero(kops_call *call, kops_gemm_plan *plan) {
     for (int axis = 0; axis < a.ndim; axis++)
         if (!a.stride[axis] && zero.stride[axis]) model.stride[axis] = INT64_MAX; /* outermost */
     KOPS_TRY(kops_scratch_like(call, &plan->x[KOPS_GEMM_A], &model, plan->work));
-    plan->x[KOPS_GEMM_A_ZERO].dtype = 0;
-    plan->overlaps &= ~(1u << KOPS_GEMM_A | 1u << KOPS_GEMM_A_ZERO);
+    plan->overlaps &= ~(1u << KOPS_GEMM_A);
+    kops_gemm_drop(plan, KOPS_GEMM_A_ZERO);
 
     kops_tensor out = plan->x[KOPS_GEMM_A];
     for (int axis = 0; axis < a.ndim; axis++) {
@@ -18,6 +18,6 @@ kops_status kops_gemm_subtract_zero(kops_call *call, kops_gemm_plan *plan) {
         a.shape[axis] = zero.shape[axis] = out.shape[axis];
     }
     if (zero.device != a.device) zero.ndim = 0; /* it was a host scalar */
-    const kops_elementwise task = {&out, {&a, &zero}, KOPS_BINARY_SUB, KOPS_F64, {.f64 = -1}};
-    return kops_run_elementwise(call, &task);
+    return kops_run_operation(call, KOPS_OP_SUB, KOPS_F64, &out,
+                              (const kops_tensor *[]){&a, &zero});
 }

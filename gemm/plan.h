@@ -29,7 +29,7 @@ typedef enum kops_gemm_operand {
     KOPS_GEMM_BIAS,
     KOPS_GEMM_A_SCALE,
     KOPS_GEMM_B_SCALE,
-    KOPS_GEMM_A_ZERO,
+    KOPS_GEMM_A_ZERO, /* reaches a back end only where a @ b is summed in integers */
     KOPS_GEMM_B_SUMS, /* of each column; a back end supplies them if there is an a_zero */
     KOPS_GEMM_OPERANDS
 } kops_gemm_operand;
@@ -65,6 +65,11 @@ void kops_gemm_transpose(kops_gemm_plan *plan);
 
 static inline bool kops_gemm_has(const kops_gemm_plan *plan, kops_gemm_operand operand) {
     return plan->x[operand].dtype != 0;
+}
+
+static inline void kops_gemm_drop(kops_gemm_plan *plan, kops_gemm_operand operand) {
+    plan->x[operand].dtype = 0;
+    plan->overlaps &= ~(1u << operand);
 }
 
 /* Whether the elements along a matrix axis, -2 or -1, are adjacent. */

@@ -12,7 +12,7 @@ typedef struct span {
 /* The outputs' memory. Sorting waits until an input falls inside the hull, which is rare unless
  * inputs and outputs come from one heap. */
 typedef struct written {
-    kops_batch out;
+    kops_batch out[3]; /* the results, and the saved statistics */
     kops_footprint hull;
     span *spans; /* by begin; each end is the greatest so far */
     int64_t count;
@@ -24,11 +24,13 @@ static int by_begin(const void *a, const void *b) {
 }
 
 static kops_status sort_spans(kops_call *call, written *w) {
-    KOPS_TRY(kops_scratch(call, w->out.count * (int64_t)sizeof(span), &w->spans));
-    for (int64_t i = 0; i < w->out.count; i++) {
-        const kops_footprint print = kops_footprint_of(&w->out.samples[i]);
-        if (print.elements) w->spans[w->count++] = (span){print.begin, print.end};
-    }
+    const int64_t most = w->out[0].count + w->out[1].count + w->out[2].count;
+    KOPS_TRY(kops_scratch(call, most * (int64_t)sizeof(span), &w->spans));
+    for (const kops_batch *b = w->out; b < w->out + KOPS_COUNT(w->out); b++)
+        for (int64_t i = 0; i < b->count; i++) {
+            const kops_footprint print = kops_footprint_of(&b->samples[i]);
+            if (print.elements) w->spans[w->count++] = (span){print.begin, print.end};
+        }
     qsort(w->spans, (size_t)w->count, sizeof(span), by_begin);
     for (int64_t i = 1; i < w->count; i++)
         if (w->spans[i].end < w->spans[i - 1].end) w->spans[i].end = w->spans[i - 1].end;
@@ -53,7 +55,7 @@ static kops_status detach_batch(kops_call *call, written *w, kops_batch *batch, 
     for (int64_t i = 0; i < batch->count; i++) {
         const kops_footprint print = kops_footprint_of(&batch->samples[i]);
         if (!kops_may_overlap(&w->hull, &print)) continue;
-        if (in_place && kops_same_view(&w->out.samples[i], &batch->samples[i])) {
+        if (in_place && kops_same_view(&w->out[0].samples[i], &batch->samples[i])) {
             *in_place = true;
             continue;
         }
@@ -70,12 +72,14 @@ static kops_status detach_batch(kops_call *call, written *w, kops_batch *batch, 
 }
 
 kops_status kops_detach_inputs(kops_call *call, kops_normalization *task) {
-    written w = {.out = task->out, .hull = {.elements = task->elements, .begin = UINTPTR_MAX}};
-    for (int64_t i = 0; i < w.out.count; i++) {
-        const kops_footprint print = kops_footprint_of(&w.out.samples[i]);
-        if (print.elements && print.begin < w.hull.begin) w.hull.begin = print.begin;
-        if (print.elements && print.end > w.hull.end) w.hull.end = print.end;
-    }
+    written w = {.out = {task->out, task->saved_mean, task->saved_stddev},
+                 .hull = {.elements = task->elements, .begin = UINTPTR_MAX}};
+    for (const kops_batch *b = w.out; b < w.out + KOPS_COUNT(w.out); b++)
+        for (int64_t i = 0; i < b->count; i++) {
+            const kops_footprint print = kops_footprint_of(&b->samples[i]);
+            if (print.elements && print.begin < w.hull.begin) w.hull.begin = print.begin;
+            if (print.elements && print.end > w.hull.end) w.hull.end = print.end;
+        }
     KOPS_TRY(detach_batch(call, &w, &task->in, &task->in_place));
     KOPS_TRY(detach_batch(call, &w, &task->mean, NULL));
     return detach_batch(call, &w, &task->spread, NULL);

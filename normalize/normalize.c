@@ -1,4 +1,4 @@
-/* kops_normalize: checks a batch, and hands it to a back end. */
+/* kops_normalize and kops_normalize_and_save: check a batch, and hand it to a back end. */
 #include "normalize/normalize.h"
 
 #include "tensor/place.h"
@@ -89,11 +89,15 @@ static kops_status check_given(const kops_call *call, const char *name, kops_bat
     return KOPS_OK;
 }
 
+kops_status kops_check_epsilon(const kops_call *call, double epsilon) {
+    if (epsilon >= 0) return KOPS_OK;
+    return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "epsilon is %g, but must be 0 or more",
+                     epsilon);
+}
+
 static kops_status check_options(const kops_call *call, const kops_normalize_options *options) {
     KOPS_TRY(kops_check_reserved(call, options->reserved, KOPS_COUNT(options->reserved)));
-    if (!(options->epsilon >= 0))
-        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "epsilon is %g, but must be 0 or more",
-                         options->epsilon);
+    KOPS_TRY(kops_check_epsilon(call, options->epsilon));
     if (isnan(options->ddof)) return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "ddof is NaN");
     if (options->stddev.count && options->multiplier.count)
         return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT, "stddev and multiplier are both given");
@@ -112,10 +116,34 @@ static kops_status check_pool(const kops_call *call, const kops_normalization *t
     return KOPS_OK;
 }
 
-static bool has_elements(const kops_tensor *x) {
-    for (int axis = 0; axis < x->ndim; axis++)
-        if (x->shape[axis] == 0) return false;
-    return true;
+static kops_status check_saved(const kops_call *call, const kops_normalization *task,
+                               const char *name, kops_batch saved, bool given,
+                               kops_typing *typing) {
+    KOPS_TRY(check_batch(call, name, saved));
+    if (!saved.count) return KOPS_OK;
+    if (given)
+        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT,
+                         "%s asks for statistics that the options give", name);
+    const int64_t wanted = task->pool ? kops_min(task->in.count, 1) : task->in.count;
+    if (saved.count != wanted)
+        return KOPS_FAIL(call->name, KOPS_ERR_SHAPE,
+                         "%s has %" PRId64 " tensors, but needs none or %" PRId64, name,
+                         saved.count, wanted);
+    for (int64_t i = 0; i < saved.count; i++) {
+        const kops_tensor *x = &saved.samples[i];
+        kops_footprint print;
+        KOPS_TRY(judge_item(call, name, saved, i, kops_output_flaw(x, &print)));
+        kops_tensor model = task->in.samples[i];
+        for (int axis = 0; axis < model.ndim; axis++)
+            if (task->axes >> axis & 1) model.shape[axis] = 1;
+        if (!kops_same_shape(x, &model))
+            return KOPS_FAIL(call->name, KOPS_ERR_SHAPE,
+                             "%s has shape %s, but the statistics of %s have %s",
+                             name_item(name, i).text, KOPS_SHAPE_OF(x), name_item("in", i).text,
+                             KOPS_SHAPE_OF(&model));
+        if (kops_is_floating(x->dtype) && x->dtype > typing->widest) typing->widest = x->dtype;
+    }
+    return KOPS_OK;
 }
 
 /* Asking CUDA where a sample lies is slow, so one answer serves for its whole allocation. Finding
@@ -134,7 +162,8 @@ static kops_status place_batch(const kops_call *call, const char *name, kops_bat
         }
         if (kops_place_array(call, name, x))
             KOPS_TRY(kops_place_array(call, name_item(name, i).text, x));
-        if (KOPS_ON_GPU(call) && i + 2 < batch.count && in_vain < MOST_IN_VAIN && has_elements(x))
+        if (KOPS_ON_GPU(call) && i + 2 < batch.count && in_vain < MOST_IN_VAIN &&
+            kops_extent_of(x, ~0u))
             checked = kops_gpu_allocation_at(x->data), in_vain++;
     }
     return KOPS_OK;
@@ -143,49 +172,66 @@ static kops_status place_batch(const kops_call *call, const char *name, kops_bat
 static kops_status place(kops_call *call, const kops_normalization *task) {
     KOPS_TRY(kops_place_first(call, "out[0]", task->out.samples));
     KOPS_TRY(place_batch(call, "out", task->out, false));
+    KOPS_TRY(place_batch(call, "mean", task->saved_mean, false));
+    KOPS_TRY(place_batch(call, "stddev", task->saved_stddev, false));
     KOPS_TRY(place_batch(call, "in", task->in, true));
     KOPS_TRY(place_batch(call, "mean", task->mean, true));
     return place_batch(call, task->is_multiplier ? "multiplier" : "stddev", task->spread, true);
 }
 
-static kops_status normalize(kops_call *call, kops_normalization *task, kops_axes axes,
-                             const kops_normalize_options *options) {
-    KOPS_TRY(check_samples(call, task));
+static kops_status take_options(const kops_call *call, kops_normalization *task,
+                                const kops_normalize_options *options, kops_typing *typing) {
     KOPS_TRY(check_options(call, options));
-    const bool any = task->in.count > 0;
-    kops_typing typing = kops_typing_for(any ? task->out.samples->dtype : KOPS_F64, true);
-    if (any) kops_typing_add(&typing, task->in.samples);
-    KOPS_TRY(check_given(call, "mean", options->mean, task->in, &typing));
-    KOPS_TRY(check_given(call, "stddev", options->stddev, task->in, &typing));
-    KOPS_TRY(check_given(call, "multiplier", options->multiplier, task->in, &typing));
-    /* With no samples there is no rank to hold axes against, but they must still be a set. */
-    if (!any) return axes >> 32 == 1 ? KOPS_OK : kops_check_axes(call, axes, 0, &task->axes);
-
-    task->work = kops_compute_type(typing);
-    /* Kernels join epsilon's root to a stddev for each element, so their type has to hold it. */
-    if (options->stddev.count && options->epsilon > 0 && !isnormal((float)sqrt(options->epsilon)))
-        task->work = KOPS_F64;
+    KOPS_TRY(check_given(call, "mean", options->mean, task->in, typing));
+    KOPS_TRY(check_given(call, "stddev", options->stddev, task->in, typing));
+    KOPS_TRY(check_given(call, "multiplier", options->multiplier, task->in, typing));
     task->mean = options->mean;
     task->is_multiplier = options->multiplier.count > 0;
     task->spread = task->is_multiplier ? options->multiplier : options->stddev;
     task->epsilon = options->epsilon, task->ddof = options->ddof;
     task->pool = options->pool && kops_computes_statistics(task);
-    KOPS_TRY(kops_check_axes(call, axes, task->in.samples->ndim, &task->axes));
-    if (task->pool) KOPS_TRY(check_pool(call, task));
-    KOPS_TRY(kops_refuse_reproducible(call, "normalization"));
-    KOPS_TRY(place(call, task));
-    if (!task->elements) return KOPS_OK;
+    /* Kernels join epsilon's root to a stddev for each element, so their type has to hold it. */
+    if (options->stddev.count && options->epsilon > 0 && !isnormal((float)sqrt(options->epsilon)))
+        typing->widest = KOPS_F64;
+    return KOPS_OK;
+}
 
+static kops_status normalize(kops_call *call, kops_normalization *task, kops_axes axes,
+                             const kops_normalize_options *options) {
+    static const kops_normalize_options defaults;
+    KOPS_TRY(check_samples(call, task));
+    const bool any = task->in.count > 0;
+    kops_typing typing = kops_typing_for(any ? task->out.samples->dtype : KOPS_F64, true);
+    if (any) kops_typing_add(&typing, task->in.samples);
+    KOPS_TRY(take_options(call, task, options ? options : &defaults, &typing));
+    /* With no samples there is no rank to hold axes against, but they must still be a set. */
+    if (any || axes >> 32 != 1)
+        KOPS_TRY(kops_check_axes(call, axes, any ? task->in.samples->ndim : 0, &task->axes));
+    if (task->pool) KOPS_TRY(check_pool(call, task));
+    KOPS_TRY(check_saved(call, task, "mean", task->saved_mean, task->mean.count, &typing));
+    KOPS_TRY(check_saved(call, task, "stddev", task->saved_stddev, task->spread.count, &typing));
+    if (!any) return KOPS_OK;
+
+    task->work = kops_compute_type(typing);
+    KOPS_TRY(place(call, task));
     KOPS_TRY(kops_detach_inputs(call, task));
-    if (KOPS_ON_GPU(call)) return kops_normalize_cuda(call, task);
-    return kops_normalize_cpu(call, task);
+    return kops_normalize_run(call, task);
 }
 
 kops_status kops_normalize(kops_context *ctx, kops_batch out, kops_batch in, kops_axes axes,
                            double scale, double shift, const kops_normalize_options *options) {
-    static const kops_normalize_options defaults;
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
     kops_normalization task = {.out = out, .in = in, .scale = scale, .shift = shift};
-    return kops_call_end(&call, normalize(&call, &task, axes, options ? options : &defaults));
+    return kops_call_end(&call, normalize(&call, &task, axes, options));
+}
+
+kops_status kops_normalize_and_save(kops_context *ctx, kops_batch out, kops_batch mean,
+                                    kops_batch stddev, kops_batch in, kops_axes axes, double scale,
+                                    double shift, const kops_normalize_options *options) {
+    kops_call call;
+    KOPS_TRY(kops_call_begin(&call, ctx, __func__));
+    kops_normalization task = {.out = out, .in = in, .scale = scale, .shift = shift};
+    task.saved_mean = mean, task.saved_stddev = stddev;
+    return kops_call_end(&call, normalize(&call, &task, axes, options));
 }

@@ -23,33 +23,47 @@ static unsigned sharing_axes(const kops_tensor *in, const kops_tensor *mean,
     return sharing >= LEAST_SHARING ? axes : ~0u;
 }
 
+/* Stands in for an operand that the task lacks. Its data is never read. */
+static void add_operand(kops_plan *plan, const kops_tensor *x, const kops_tensor *in) {
+    kops_plan_add(plan, x ? x : &(kops_tensor){.data = in->data, .dtype = KOPS_U8});
+}
+
 void kops_plan_sample(kops_plan *plan, const kops_normalization *task, int64_t sample) {
     const kops_tensor *in = &task->in.samples[sample];
     const kops_tensor *mean = kops_batch_item(task->mean, sample);
     const kops_tensor *spread = kops_batch_item(task->spread, sample);
-    const kops_tensor absent = {.data = in->data, .dtype = KOPS_U8};
-
+    const bool given = mean && spread;
     kops_plan_begin(plan, in->ndim, in->shape,
-                    mean && spread ? sharing_axes(in, mean, spread) : task->axes);
-    kops_plan_add(plan, in);
-    kops_plan_add(plan, &task->out.samples[sample]);
-    kops_plan_add(plan, mean ? mean : &absent);
-    kops_plan_add(plan, spread ? spread : &absent);
-    int64_t *index = plan->operands[kops_plan_add(plan, &absent)].stride;
+                    given ? sharing_axes(in, mean, spread) : kops_record_axes(task));
+    const kops_tensor *operands[] = {
+        in, &task->out.samples[sample], mean, spread, NULL, task->weight, task->bias};
+    const int count = task->weight || task->bias ? KOPS_SAMPLE_OPERANDS : KOPS_SAMPLE_WEIGHT;
+    for (int i = 0; i < count; i++) add_operand(plan, operands[i], in);
 
-    /* Numbering in the samples' common order can keep axes from merging, so only a pool does. */
-    if (!task->pool) kops_plan_finish(plan);
-    int64_t count = 1;
+    /* Row-major numbering can keep axes from merging, so given statistics go without. */
+    if (given) kops_plan_finish(plan);
+    int64_t *index = plan->operands[KOPS_SAMPLE_INDEX].stride, statistics = 1;
     for (int axis = 0; axis < plan->ndim; axis++) {
         if (kops_plan_reduces(plan, axis) || plan->shape[axis] == 1) continue;
-        index[axis] = count;
-        count *= plan->shape[axis];
+        index[axis] = statistics;
+        statistics *= plan->shape[axis];
     }
-    if (task->pool) kops_plan_finish(plan);
+    if (!given) kops_plan_finish(plan);
 }
 
 bool kops_varies_within_group(const kops_plan *plan, int operand) {
-    for (int axis = 0; axis < plan->ndim; axis++)
+    for (int axis = 0; axis < plan->ndim && operand < plan->count; axis++)
         if (kops_plan_reduces(plan, axis) && plan->operands[operand].stride[axis]) return true;
     return false;
+}
+
+void kops_plan_fused(kops_plan *plan, const kops_normalization *task, int64_t sample) {
+    const kops_tensor *in = &task->in.samples[sample];
+    const kops_tensor *operands[] = {
+        in, &task->out.samples[sample], task->weight, task->bias, task->addend, task->sum};
+    int count = KOPS_FUSED_OPERANDS;
+    while (!operands[count - 1]) count--;
+    kops_plan_begin(plan, in->ndim, in->shape, task->axes);
+    for (int i = 0; i < count; i++) add_operand(plan, operands[i], in);
+    kops_plan_finish(plan);
 }

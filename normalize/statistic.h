@@ -1,9 +1,5 @@
-/* The arithmetic of one statistic, from sums to coefficients.
- *
- * Data is measured about a pivot near its mean: d = (x - pivot) * scale, summed with its square.
- * Such sums merge by plain addition, across tiles, threads and pooled samples. They also show
- * whether they can be trusted. If the pivot was far from the mean, or the squares left the range,
- * kops_settle moves the pivot or the scale, and the data is measured again. */
+/* From one statistic to the coefficients that map its elements, at any size that the compute type
+ * has. Only exact and correctly rounded operations are used, so every device gets the same bits. */
 #ifndef KOPS_NORMALIZE_STATISTIC_H
 #define KOPS_NORMALIZE_STATISTIC_H
 
@@ -11,13 +7,6 @@
 
 #include <float.h>
 #include <math.h>
-
-/* Each round cuts the pivot's error by a factor near epsilon, and the scale changes only once. */
-enum { KOPS_MOST_ROUNDS = 8 };
-
-typedef struct kops_deviations {
-    double count, sum, squares; /* of d */
-} kops_deviations;
 
 typedef struct kops_statistic {
     double pivot;   /* a value of the compute type */
@@ -36,22 +25,15 @@ typedef struct kops_coefficients {
 /* Powers of two that keep a compute type in range. */
 typedef struct kops_range {
     double largest;
-    double huge_squares; /* with a sum below this, no deviation or offset is near overflow */
-    double shrink;       /* makes any sum of squares finite */
-    double tiny_square;  /* a mean square below this has lost bits to underflow */
-    double coarse;       /* around a pivot this large, no deviation but 0 has so small a square */
-    double grow;         /* makes the square of any subnormal normal */
-    double extreme; /* a mean or factor beyond this, or a factor below its inverse, needs care */
-    double nudge;   /* lifts any subnormal into the normal range */
-    int top;        /* 2 to this power, and to its negative, are well inside the normal range */
+    double ordinary; /* data of a size between this and its inverse needs no scale */
+    double extreme;  /* a mean or factor beyond this, or a factor below its inverse, needs care */
+    double nudge;    /* lifts any subnormal into the normal range */
+    int top;         /* 2 to this power, and to its negative, are well inside the normal range */
 } kops_range;
 
 KOPS_INLINE kops_range kops_range_of(kops_dtype work) {
-    if (work == KOPS_F32)
-        return (kops_range){FLT_MAX, 0x1p200, 0x1p-70, 0x1p-110, 0x1p-20,
-                            0x1p100, 0x1p60,  0x1p30,  124};
-    return (kops_range){DBL_MAX, 0x1p1000, 0x1p-560, 0x1p-1000, 0x1p-420,
-                        0x1p600, 0x1p500,  0x1p60,   1020};
+    if (work == KOPS_F32) return (kops_range){FLT_MAX, 0x1p50, 0x1p60, 0x1p30, 124};
+    return (kops_range){DBL_MAX, 0x1p400, 0x1p500, 0x1p60, 1020};
 }
 
 /* Whether a product of two such numbers is sure to be normal. */
@@ -66,36 +48,10 @@ KOPS_INLINE double kops_limit(double x, double largest) {
     return x < -largest ? -largest : x;
 }
 
-/* Moves the pivot to the measured mean, and says whether that changed it. */
-KOPS_INLINE bool kops_recenter(kops_dtype work, kops_statistic *s, kops_deviations m) {
-    double mean = s->pivot * s->scale + m.sum / m.count;
-    if (!isfinite(mean)) return false;
-    if (s->scale != 1) mean /= s->scale;
-    mean = kops_limit(mean, kops_range_of(work).largest);
-    const double old = s->pivot;
-    s->pivot = work == KOPS_F32 ? (double)(float)mean : mean;
-    return s->pivot != old;
-}
-
-/* Takes in the moments of all the data. Gives false if it has to be measured again. With a given
- * mean the pivot is that mean, and stays. */
-KOPS_INLINE bool kops_settle(kops_dtype work, bool mean_given, kops_statistic *s,
-                             kops_deviations m) {
-    const kops_range range = kops_range_of(work);
-    s->count = m.count;
-    s->offset = mean_given ? 0 : m.sum / m.count;
-    s->squares = mean_given ? m.squares : m.squares - m.sum * s->offset;
-    if (s->scale == 1) {
-        if (!(m.squares < range.huge_squares))
-            s->scale = range.shrink;
-        else if (m.squares < m.count * range.tiny_square &&
-                 (mean_given || fabs(s->pivot) < range.coarse))
-            s->scale = range.grow;
-        if (s->scale != 1) return false;
-    }
-    /* Subtracting the offset's share magnifies the sums' errors by their ratio. The bound of 16
-     * epsilon allows 3, and the value nearest the mean always gives 2 or less. */
-    return !(m.squares > 3 * s->squares) || !kops_recenter(work, s, m);
+/* The value of the compute type that is nearest to a finite x. */
+KOPS_INLINE double kops_nearest(kops_dtype work, double x) {
+    x = kops_limit(x, kops_range_of(work).largest);
+    return work == KOPS_F32 ? (double)(float)x : x;
 }
 
 /* An exponent from logb, which is not finite for 0, infinity and NaN. */
@@ -135,8 +91,8 @@ KOPS_INLINE kops_coefficients kops_from_extreme(const kops_normalization *task,
     if (scaled == 0 && task->epsilon == 0) return kops_all_zero();
     const double least = sqrt(task->epsilon);
     const int power = -kops_exponent(fmax(logb(scaled) - logb(unit), logb(least)));
-    return kops_in_two_steps(
-        task->work, s, 1 / hypot(ldexp(scaled, power - ilogb(unit)), ldexp(least, power)), power);
+    const double a = ldexp(scaled, power - ilogb(unit)), b = ldexp(least, power);
+    return kops_in_two_steps(task->work, s, 1 / sqrt(a * a + b * b), power);
 }
 
 KOPS_INLINE kops_coefficients kops_from_measured(const kops_normalization *task,
@@ -160,30 +116,48 @@ KOPS_INLINE kops_coefficients kops_from_given(const kops_normalization *task,
     return kops_in_two_steps(task->work, s, ldexp(spread, -power), power);
 }
 
+/* For a spread that the kernel applies. That may be of any size, so a scale could take the result
+ * out of range on the way. Only data whose offset would be subnormal gets one. */
+KOPS_INLINE kops_coefficients kops_before_spread(kops_dtype work, const kops_statistic *s) {
+    const kops_range range = kops_range_of(work);
+    const double size = fmax(fabs(s->pivot), sqrt(s->squares / s->count) / s->scale);
+    if (s->scale > 1 && size * range.extreme * range.nudge < 1)
+        return kops_in_two_steps(work, s, 1, 0);
+    return (kops_coefficients){s->pivot, 1, s->offset / s->scale, 1, 1};
+}
+
 /* `spread` is the group's own, if one is given. One that varies is for the kernel to apply. */
 KOPS_INLINE kops_coefficients kops_coefficients_of(const kops_normalization *task,
                                                    const kops_statistic *s, bool spread_varies,
                                                    double spread) {
-    if (spread_varies) return kops_in_two_steps(task->work, s, 1, 0);
+    if (spread_varies) return kops_before_spread(task->work, s);
     return task->spread.count ? kops_from_given(task, s, spread) : kops_from_measured(task, s);
 }
 
-/* out = (x - pivot) * gain + bias, with the call's scale and shift folded in. */
+/* out = (x - pivot) * gain + bias, with a weight and a bias folded in. */
 typedef struct kops_line {
     double gain, bias;
 } kops_line;
 
-KOPS_INLINE kops_line kops_fold(const kops_normalization *task, double offset, double factor) {
-    const double gain = factor * task->scale;
-    return (kops_line){gain, task->shift - offset * gain};
+KOPS_INLINE kops_line kops_fold(double offset, double factor, double weight, double bias) {
+    const double gain = factor * weight;
+    return (kops_line){gain, bias - offset * gain};
 }
 
 /* Whether that is as good as the coefficients. */
-KOPS_INLINE bool kops_can_fold(const kops_normalization *task, kops_coefficients c) {
-    const double extreme = kops_range_of(task->work).extreme;
+KOPS_INLINE bool kops_can_fold(kops_dtype work, kops_coefficients c, double weight) {
+    const double extreme = kops_range_of(work).extreme;
     return c.scale == 1 && c.boost == 1 && fabs(c.pivot) < extreme &&
-           fabs(c.offset * c.factor) < extreme && kops_is_moderate(task->work, c.factor) &&
-           kops_is_moderate(task->work, task->scale);
+           fabs(c.offset * c.factor) < extreme && kops_is_moderate(work, c.factor) &&
+           kops_is_moderate(work, weight);
+}
+
+/* The same for a statistic whose data is constant, with a factor of 0. Padding and blank channels
+ * are too common to be left to the careful way. */
+KOPS_INLINE bool kops_is_blank(const kops_normalization *task, const kops_statistic *s,
+                               double weight) {
+    return !task->spread.count && s->squares == 0 && s->offset == 0 &&
+           kops_is_moderate(task->work, weight);
 }
 
 #endif

@@ -1,9 +1,12 @@
 # make check. Each program speaks TAP; support/support.h tells how to run a part of one.
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/lib/build-aux/tap-driver.sh
+LOG_COMPILER = $(EMULATOR)
 
 # Tests run more threads than there are cores, where spinning would only keep the others waiting.
-AM_TESTS_ENVIRONMENT = export OMP_WAIT_POLICY=passive; unset KOPS_MATH KOPS_VERBOSE;
+# A test that starts one of the build's programs does so through EMULATOR, which is usually empty.
+AM_TESTS_ENVIRONMENT = export OMP_WAIT_POLICY=passive EMULATOR='$(EMULATOR)'; \
+	unset KOPS_MATH KOPS_VERBOSE;
 
 test_cppflags = -D_GNU_SOURCE $(AM_CPPFLAGS) $(GLIB_CFLAGS)
 test_ldadd = tests/support/libsupport.a $(LDADD) $(GLIB_LIBS)
@@ -45,5 +48,8 @@ check-local:
 endif
 
 include tests/gemm/Makefile.am
+include tests/mpi/Makefile.am
 include tests/cuda/Makefile.am
 include tests/bench/Makefile.am
+
+.PHONY: fuzz check-functions

@@ -1,13 +1,13 @@
-/* Evaluates a formula a tile at a time, with every intermediate in L1. */
+/* Evaluates a formula a tile at a time, for a consumer that takes each tile while it is in L1. */
 #ifndef KOPS_ELEMENTWISE_CPU_EVALUATE_H
 #define KOPS_ELEMENTWISE_CPU_EVALUATE_H
 
 #include "elementwise/expr.h"
 #include "tile/tiling.h"
 
-/* A tile of a formula's values, with a last multiplication left to the consumer, which spares it a
- * buffer.
- * `a` is never a splat, and b.data is NULL if there is no such multiplication. */
+/* A tile of a formula's values. If it is only a product, the multiplication is left to the
+ * consumer, which spares it a buffer. `a` is never a splat, and b.data is NULL if there is no such
+ * multiplication. */
 typedef struct kops_terms {
     kops_panel a, b;
 } kops_terms;
@@ -19,7 +19,9 @@ typedef struct kops_evaluator {
     kops_isa isa;
     kops_dtype work;
     kops_port ports[KOPS_MAX_INPUTS];
-    char *buffers[KOPS_EXPR_DEPTH], *spare; /* one for each place on the stack, and one to write */
+    char *spare; /* the buffer for a tile of values */
+    struct kops_interpreter *interpreter;
+    bool started; /* the interpreter is, which a mere product never needs */
 } kops_evaluator;
 
 int64_t kops_evaluator_bytes(const kops_expr *expr);

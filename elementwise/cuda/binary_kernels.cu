@@ -1,7 +1,6 @@
-/* Arithmetic on two inputs. */
+/* Additions and products on arrays of one dtype. */
 #include "cuda/map.cuh"
 #include "elementwise/cuda/kernels.h"
-#include "elementwise/operations.h"
 
 namespace {
 
@@ -21,7 +20,6 @@ struct multiply {
 
 /* Wrapping arithmetic ignores signs, so integers of one width share a kernel. */
 template <class Op> kops_kernel *pick(kops_access access, kops_dtype dtype) {
-    if (access == KOPS_ACCESS_MIXED) return kops_mixed_map<Op>(dtype);
     const auto typed = [=](auto zero) { return kops_typed_map<Op, decltype(zero)>(access); };
     return kops_is_floating(dtype) ? kops_with_floating(dtype, typed)
                                    : kops_with_width(dtype, typed);
@@ -30,5 +28,5 @@ template <class Op> kops_kernel *pick(kops_access access, kops_dtype dtype) {
 } // namespace
 
 kops_kernel *kops_binary_kernel(int op, kops_access access, kops_dtype dtype) {
-    return op == KOPS_BINARY_MUL ? pick<multiply>(access, dtype) : pick<add>(access, dtype);
+    return op == KOPS_DO_MUL ? pick<multiply>(access, dtype) : pick<add>(access, dtype);
 }

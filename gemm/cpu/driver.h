@@ -1,4 +1,4 @@
-/* What the threads of one product share, and the two things that they do. */
+/* What the threads of one product share, how that is set up, and what they do. */
 #ifndef KOPS_GEMM_CPU_DRIVER_H
 #define KOPS_GEMM_CPU_DRIVER_H
 
@@ -25,6 +25,7 @@ typedef struct kops_gemm_job {
     kops_dtype work;  /* of the rest of the epilogue */
     kops_gemm_home home;
     char *partial; /* batches x slices x m x n sums */
+    int64_t partial_bytes;
 
     int64_t row_parts, col_parts; /* a task is one part of one slice of one batch */
     int64_t block_rows;
@@ -36,6 +37,11 @@ typedef struct kops_gemm_job {
     char *rooms;
     int64_t room_bytes, a_offset, b_offset, b_terms_offset, sums_offset;
 } kops_gemm_job;
+
+/* The steps that follow the route, in order. The first returns the number of workers. */
+int kops_gemm_share(const kops_call *call, kops_gemm_job *job);
+kops_status kops_gemm_take_memory(kops_call *call, kops_gemm_job *job, int workers);
+void kops_gemm_run_tasks(const kops_call *call, kops_gemm_job *job, int workers);
 
 /* A rectangle of one batch's c. */
 typedef struct kops_gemm_area {

@@ -26,6 +26,9 @@ static void widen(kops_panel to, kops_dtype dtype, kops_panel from, int64_t rows
 
 /* ---- Weave. Unless `size` widens the elements, only the size of `type` matters. -------------- */
 
+/* Elements of k in a step: the most, and where bytes are widened to i16. */
+enum { MOST_GROUP = GEMM_ON_ARM ? 8 : 4, WIDENED_GROUP = GEMM_ON_ARM ? 1 : 2 };
+
 /* One vector of a step: n columns from `count` rows, each column's elements side by side. */
 KOPS_INLINE void weave_vector(kops_dtype type, int64_t size, int group, char *to, const char *from,
                               int64_t pitch, int64_t count, int64_t n) {
@@ -44,10 +47,49 @@ KOPS_INLINE void weave_vector(kops_dtype type, int64_t size, int group, char *to
         vec_store_bytes(to, v, VEC_BYTES);
 }
 
+/* The same for a whole vector of each row, where that is one block. Rounds of zips interleave the
+ * rows. */
+KOPS_INLINE void weave_block(kops_dtype type, int64_t size, int group, char *to, const char *from,
+                             int64_t pitch, int64_t count, int64_t n) {
+    vec v[MOST_GROUP] = {0}, zipped[MOST_GROUP] = {0};
+    KOPS_UNROLL
+    for (int i = 0; i < group; i++) {
+        if (i < count) v[i] = vec_load(type, from + i * pitch, 0, n);
+        if (kops_size(type) < size) v[i] = gemm_widen(type, v[i]);
+    }
+    KOPS_UNROLL
+    for (int round = 0; round < __builtin_ctz((unsigned)group); round++) {
+        KOPS_UNROLL
+        for (int i = 0; i < group; i++)
+            zipped[i] = vec_zip(size, v[i / 2], v[(group + i) / 2], i % 2);
+        KOPS_UNROLL
+        for (int i = 0; i < group; i++) v[i] = zipped[i];
+    }
+    const int64_t bytes = ((n + 3) & -4) * group * size;
+    KOPS_UNROLL
+    for (int64_t i = 0; i < group; i++)
+        if (i * VEC_BYTES < bytes)
+            vec_store_bytes(to + i * VEC_BYTES, v[i], kops_min(bytes - i * VEC_BYTES, VEC_BYTES));
+}
+
+/* Arm would need two instructions to widen each four bytes to 32-bit lanes. */
+KOPS_INLINE bool weaves_blocks(int64_t size) {
+    return GEMM_ON_ARM && size < 4;
+}
+
+KOPS_INLINE void weave_columns(kops_dtype type, int64_t size, int group, char *to, const char *from,
+                               int64_t pitch, int64_t count, int64_t n) {
+    if (weaves_blocks(size))
+        weave_block(type, size, group, to, from, pitch, count, n);
+    else
+        weave_vector(type, size, group, to, from, pitch, count, n);
+}
+
 KOPS_INLINE void weave_step(kops_dtype type, int64_t size, int group, const kops_gemm_weave *w,
                             int64_t row, int64_t count) {
     enum { ROWS_AHEAD = 4 }; /* pieces of rows are too short for the processor's own prefetching */
-    const int64_t unit = kops_size(type), lanes = VEC_BYTES / kops_max(size, 4);
+    const int64_t unit = kops_size(type);
+    const int64_t lanes = VEC_BYTES / (weaves_blocks(size) ? size : kops_max(size, 4));
     const int64_t width = w->width, cols = w->cols, pitch = w->from.pitch, to_pitch = w->to_pitch;
     const char *from = kops_panel_row(w->from, row);
     char *panel = w->to + row * width * size;
@@ -58,9 +100,9 @@ KOPS_INLINE void weave_step(kops_dtype type, int64_t size, int group, const kops
         for (int i = 0; i < group; i++)
             __builtin_prefetch(from + (ROWS_AHEAD + i) * pitch + col * unit, 0, 2);
         for (; col + lanes <= stop; col += lanes, to += lanes * group * size)
-            weave_vector(type, size, group, to, from + col * unit, pitch, count, lanes);
+            weave_columns(type, size, group, to, from + col * unit, pitch, count, lanes);
         if (col < stop)
-            weave_vector(type, size, group, to, from + col * unit, pitch, count, stop - col);
+            weave_columns(type, size, group, to, from + col * unit, pitch, count, stop - col);
         col = stop;
     }
 }
@@ -71,17 +113,32 @@ KOPS_INLINE void weave_as(kops_dtype type, int64_t size, int group, const kops_g
     if (row < w->rows) weave_step(type, size, group, w, row, w->rows - row);
 }
 
+static void weave_bytes(const kops_gemm_weave *w) {
+    if (GEMM_ON_ARM && w->group == 8)
+        weave_as(KOPS_U8, 1, 8, w);
+    else if (w->group == 4)
+        weave_as(KOPS_U8, 1, 4, w);
+    else
+        weave_as(KOPS_U8, 1, WIDENED_GROUP, w);
+}
+
+static void weave_halves(const kops_gemm_weave *w) {
+    if (w->dtype == KOPS_I8)
+        weave_as(KOPS_I8, 2, WIDENED_GROUP, w);
+    else if (w->dtype == KOPS_U8)
+        weave_as(KOPS_U8, 2, WIDENED_GROUP, w);
+    else if (GEMM_ON_ARM && w->group == 4)
+        weave_as(KOPS_U16, 2, 4, w);
+    else if (GEMM_ON_ARM && w->group == 1)
+        weave_as(KOPS_U16, 2, 1, w);
+    else
+        weave_as(KOPS_U16, 2, 2, w);
+}
+
 static void weave(const kops_gemm_weave *w) {
     switch (w->size) {
-    case 1: w->group == 4 ? weave_as(KOPS_U8, 1, 4, w) : weave_as(KOPS_U8, 1, 2, w); break;
-    case 2:
-        if (w->dtype == KOPS_I8)
-            weave_as(KOPS_I8, 2, 2, w);
-        else if (w->dtype == KOPS_U8)
-            weave_as(KOPS_U8, 2, 2, w);
-        else
-            weave_as(KOPS_U16, 2, 2, w);
-        break;
+    case 1: weave_bytes(w); break;
+    case 2: weave_halves(w); break;
     case 4: weave_as(KOPS_I32, 4, 1, w); break;
     default: weave_as(KOPS_I64, 8, 1, w);
     }

@@ -77,7 +77,10 @@ static kops_panel feed_a(const worker *w, const block *blk, int64_t row, int64_t
 
     kops_gemm_matrix copy = kops_gemm_rows(kernel->a, w->room + job->a_offset, job->a_pitch);
     if (job->keeps_a) copy = kops_gemm_corner(copy, row, blk->at - w->first);
-    if (!job->keeps_a || blk->area.col == w->first_col)
+    if (job->keeps_a && blk->area.col != w->first_col) return kops_gemm_panel(copy);
+    if (kops_gemm_pairs_rows(kernel, job->route.feed))
+        kops_gemm_pack_pairs(job->isa, copy, kernel, a, rows, blk->depth, w->stage);
+    else
         kops_gemm_pack_rows(job->isa, copy, group, a, rows, blk->depth, w->stage);
     return kops_gemm_panel(copy);
 }
@@ -107,8 +110,9 @@ static void look_ahead(const worker *w, const block *blk, kops_gemm_feed feed, i
 }
 
 /* A last strip of a row or two would leave the multipliers idle, so the last two share evenly. */
-static int64_t strip_rows(int64_t rest, int64_t most) {
-    return rest <= most ? rest : rest < 2 * most ? (rest + 1) / 2 : most;
+static int64_t strip_rows(int64_t rest, int64_t most, bool in_pairs) {
+    if (rest <= most || rest >= 2 * most) return kops_min(rest, most);
+    return in_pairs ? (rest + 3) / 4 * 2 : (rest + 1) / 2;
 }
 
 /* Readies Winograd's form where there is one and the block repays its terms. It is exact, so this
@@ -141,7 +145,7 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
         const int64_t end = kops_min(band + KOPS_GEMM_BAND, area.rows);
         strip.a = feed_a(w, blk, band, end - band);
         for (int64_t row = band; row < end; row += strip.rows) {
-            strip.rows = strip_rows(end - row, most_rows);
+            strip.rows = strip_rows(end - row, most_rows, kops_gemm_pairs_rows(kernel, feed));
             strip.sums = kops_gemm_panel(kops_gemm_corner(sums, row, 0));
             if (bias.dtype) strip.addend = kops_gemm_panel(kops_gemm_corner(bias, row, 0));
             look_ahead(w, blk, feed, row, &strip);

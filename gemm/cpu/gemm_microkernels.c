@@ -3,31 +3,15 @@
 #include "gemm/cpu/tile.h"
 #include "gemm/cpu/winograd.h"
 
-/* ---- Tiles: b in panels, and a lane for each column ------------------------------------------ */
+#include GEMM_SWEEP
 
-KOPS_INLINE void tile_step(tile t, vec sums[ROWS][CHAINS], const char *a, int64_t a_pitch,
-                           const char *b, int64_t b_pitch) {
-    const kops_dtype type = gemm_sum_type(t.A);
-    KOPS_UNROLL
-    for (int pass = 0; pass < gemm_passes(t.A, t.B); pass++) {
-        vec of_b[CHAINS] = {0};
-        KOPS_UNROLL
-        for (int j = 0; j < t.vectors; j++) of_b[j] = b_vector(t, b, b_pitch, j, pass);
-        KOPS_UNROLL
-        for (int i = 0; i < t.rows; i++) {
-            const vec of_a = vec_splat(type, a + i * a_pitch + pass * kops_size(type));
-            KOPS_UNROLL
-            for (int j = 0; j < t.vectors; j++)
-                sums[i][j] = gemm_multiply_add(t.A, sums[i][j], of_a, of_b[j]);
-        }
-    }
-}
+/* ---- Tiles: b in panels, and a lane for each column ------------------------------------------ */
 
 /* Vector j of a row of the tile, whose last vector has `last` columns. */
 KOPS_INLINE vec tile_load(tile t, const char *row, int j, int64_t last) {
     const char *p = row + (int64_t)j * VEC_BYTES;
     if (j < t.vectors - 1 || last == GEMM_LANES(t.A)) return vec_load_bytes(p, VEC_BYTES);
-    return vec_load(gemm_sum_type(t.A), p, 0, last);
+    return gemm_load(gemm_sum_type(t.A), p, 0, last);
 }
 
 KOPS_INLINE void tile_store(tile t, char *row, int j, int64_t last, vec v) {
@@ -35,7 +19,7 @@ KOPS_INLINE void tile_store(tile t, char *row, int j, int64_t last, vec v) {
     if (j < t.vectors - 1 || last == GEMM_LANES(t.A))
         vec_store_bytes(p, v, VEC_BYTES);
     else
-        vec_store(gemm_sum_type(t.A), p, 0, last, v);
+        gemm_store(gemm_sum_type(t.A), p, 0, last, v);
 }
 
 /* The tile that starts at a panel's first column; in Winograd's form if there are a_terms. */
@@ -51,25 +35,19 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel,
         EACH_SUM(t) sums[i][j] = tile_load(t, kops_panel_row(out, i), j, last);
     }
 
-    const char *b = s->b + panel * s->b_pitch, *ahead = s->ahead + panel * s->b_pitch;
-    const char *a = s->a.data, *end = a + s->depth * kops_size(t.A);
+    cursor at = {s->a.data, s->a.data + s->depth * kops_size(t.A), s->b + panel * s->b_pitch,
+                 s->ahead + panel * s->b_pitch};
     if (HAS_WINOGRAD(t.A) && a_terms) {
         EACH_SUM(t) {
             const vec of_b = vec_load_bytes(s->b_terms + col + j * lanes, VEC_BYTES);
             sums[i][j] = (vec)((vec_u32)sums[i][j] - (vec_u32)of_b - a_terms[i]);
         }
-        for (; a <= end - 2 * STEP_BYTES; a += 2 * STEP_BYTES, b += 2 * s->b_step) {
-            winograd_step(t, sums, a, s->a.pitch, b, s->b_step);
-            b_prefetch(t, ahead, s->b_pitch);
-            ahead += 2 * s->ahead_step;
+        for (; at.a <= at.end - 2 * STEP_BYTES; at.a += 2 * STEP_BYTES) {
+            winograd_step(t, sums, at.a, s->a.pitch, at.b, s->b_step);
+            next_steps(t, &at, s, 2);
         }
     }
-    for (; a < end; a += GEMM_GROUP(t.A, t.B) * kops_size(t.A)) {
-        tile_step(t, sums, a, s->a.pitch, b, s->b_pitch);
-        b += s->b_step;
-        b_prefetch(t, ahead, s->b_pitch);
-        ahead += s->ahead_step;
-    }
+    sweep(t, sums, at, s);
 
     if (s->addend.data) {
         EACH_SUM(t) {
@@ -80,35 +58,34 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel,
     EACH_SUM(t) tile_store(t, kops_panel_row(out, i), j, last, sums[i][j]);
 }
 
-KOPS_INLINE void tile_row(kops_dtype A, kops_dtype B, int rows, const kops_gemm_strip *s,
-                          const uint32_t *a_terms) {
-    int64_t panel = 0, vectors = kops_ceil_div(s->cols, GEMM_LANES(A));
+KOPS_INLINE void tile_row(tile t, int rows, const kops_gemm_strip *s, const uint32_t *a_terms) {
+    int64_t panel = 0, vectors = kops_ceil_div(s->cols, GEMM_LANES(t.A));
     if (rows * VECTORS < CHAINS && rows <= 2) {
         const int wide = CHAINS / rows;
         for (; vectors >= wide; vectors -= wide, panel += wide / VECTORS)
-            tile_run((tile){A, B, rows, wide}, s, panel, a_terms);
+            tile_run(resized(t, rows, wide), s, panel, a_terms);
     }
     for (; vectors >= VECTORS; vectors -= VECTORS)
-        tile_run((tile){A, B, rows, VECTORS}, s, panel++, a_terms);
-    if (vectors == 1) tile_run((tile){A, B, rows, 1}, s, panel, a_terms);
-    if (VECTORS > 2 && vectors == 2) tile_run((tile){A, B, rows, 2}, s, panel, a_terms);
-    if (VECTORS > 3 && vectors == 3) tile_run((tile){A, B, rows, 3}, s, panel, a_terms);
+        tile_run(resized(t, rows, VECTORS), s, panel++, a_terms);
+    if (vectors == 1) tile_run(resized(t, rows, 1), s, panel, a_terms);
+    if (VECTORS > 2 && vectors == 2) tile_run(resized(t, rows, 2), s, panel, a_terms);
+    if (VECTORS > 3 && vectors == 3) tile_run(resized(t, rows, 3), s, panel, a_terms);
 }
 
-KOPS_INLINE void tiles(kops_dtype A, kops_dtype B, const kops_gemm_strip *s) {
-    if (HAS_WINOGRAD(A) && s->b_terms && s->rows == KOPS_GEMM_WINOGRAD_ROWS) {
+KOPS_INLINE void tiles(tile t, const kops_gemm_strip *s) {
+    if (HAS_WINOGRAD(t.A) && s->b_terms && s->rows == KOPS_GEMM_WINOGRAD_ROWS) {
         uint32_t a_terms[KOPS_GEMM_WINOGRAD_ROWS];
         find_a_terms(s, a_terms);
-        tile_row(A, B, KOPS_GEMM_WINOGRAD_ROWS, s, a_terms);
+        tile_row(t, KOPS_GEMM_WINOGRAD_ROWS, s, a_terms);
         return;
     }
     switch (s->rows) {
-    case 1: tile_row(A, B, 1, s, NULL); break;
-    case 2: tile_row(A, B, 2, s, NULL); break;
-    case 3: tile_row(A, B, 3, s, NULL); break;
-    case 4: tile_row(A, B, 4, s, NULL); break;
-    case 5: tile_row(A, B, 5, s, NULL); break;
-    default: tile_row(A, B, ROWS, s, NULL);
+    case 1: tile_row(t, 1, s, NULL); break;
+    case 2: tile_row(t, 2, s, NULL); break;
+    case 3: tile_row(t, 3, s, NULL); break;
+    case 4: tile_row(t, 4, s, NULL); break;
+    case 5: tile_row(t, 5, s, NULL); break;
+    default: tile_row(t, ROWS, s, NULL);
     }
 }
 
@@ -120,13 +97,13 @@ KOPS_INLINE void dot_step(tile t, vec sums[DOT_ROWS][DOT_COLS], kops_panel a,
                           const char *const *columns, int64_t at, int64_t n) {
     vec of_a[DOT_ROWS] = {0};
     KOPS_UNROLL
-    for (int i = 0; i < t.rows; i++) of_a[i] = vec_load(t.A, kops_panel_row(a, i), at, n);
+    for (int i = 0; i < t.rows; i++) of_a[i] = gemm_load(t.A, kops_panel_row(a, i), at, n);
     KOPS_UNROLL
     for (int j = 0; j < DOT_COLS; j++) {
-        const vec of_b = gemm_load_run(t.A, t.B, columns[j] + at * kops_size(t.B), n);
+        const vec of_b = gemm_load_run(t, columns[j] + at * kops_size(t.B), n);
         KOPS_UNROLL
         for (int i = 0; i < t.rows; i++)
-            sums[i][j] = gemm_multiply_add(t.A, sums[i][j], of_a[i], of_b);
+            sums[i][j] = gemm_multiply_add(t, sums[i][j], of_a[i], of_b);
     }
 }
 
@@ -134,8 +111,8 @@ KOPS_INLINE void dot_step(tile t, vec sums[DOT_ROWS][DOT_COLS], kops_panel a,
 KOPS_INLINE void dot_store(kops_dtype type, const kops_gemm_strip *s, int64_t row, int64_t col,
                            int64_t n, vec v) {
     char *out = kops_panel_row(s->sums, row);
-    if (s->resume) v = vec_add(type, v, vec_load(type, out, col, n));
-    vec_store(type, out, col, n, v);
+    if (s->resume) v = vec_add(type, v, gemm_load(type, out, col, n));
+    gemm_store(type, out, col, n, v);
 }
 
 KOPS_INLINE void dot_run(tile t, const kops_gemm_strip *s, int64_t row, int64_t col) {
@@ -165,21 +142,21 @@ KOPS_INLINE void dot_run(tile t, const kops_gemm_strip *s, int64_t row, int64_t 
     }
 }
 
-KOPS_INLINE void dots(kops_dtype A, kops_dtype B, const kops_gemm_strip *s) {
+KOPS_INLINE void dots(tile t, const kops_gemm_strip *s) {
     for (int64_t col = 0; col < s->cols; col += DOT_COLS) {
         int64_t row = 0;
         for (; row + DOT_ROWS <= s->rows; row += DOT_ROWS)
-            dot_run((tile){A, B, DOT_ROWS, DOT_COLS}, s, row, col);
-        if (DOT_ROWS > 2 && s->rows - row == 3) dot_run((tile){A, B, 3, DOT_COLS}, s, row, col);
-        if (DOT_ROWS > 2 && s->rows - row == 2) dot_run((tile){A, B, 2, DOT_COLS}, s, row, col);
-        if (s->rows - row == 1) dot_run((tile){A, B, 1, DOT_COLS}, s, row, col);
+            dot_run(resized(t, DOT_ROWS, DOT_COLS), s, row, col);
+        if (DOT_ROWS > 2 && s->rows - row == 3) dot_run(resized(t, 3, DOT_COLS), s, row, col);
+        if (DOT_ROWS > 2 && s->rows - row == 2) dot_run(resized(t, 2, DOT_COLS), s, row, col);
+        if (s->rows - row == 1) dot_run(resized(t, 1, DOT_COLS), s, row, col);
     }
 }
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
 /* Undoes the shift of b. It comes last, when a's rows are in the cache. */
-KOPS_INLINE void unshift(const kops_gemm_strip *s) {
+KOPS_INLINE void unshift(tile t, const kops_gemm_strip *s) {
     const int64_t lanes = vec_lanes(KOPS_I32), depth = s->depth, cols = s->cols;
     const vec shift = vec_bits(KOPS_U8, 128);
     for (int64_t row = 0; row < s->rows; row++) {
@@ -189,12 +166,11 @@ KOPS_INLINE void unshift(const kops_gemm_strip *s) {
         while (at + KOPS_COUNT(parts) * (int64_t)VEC_BYTES <= depth) {
             KOPS_UNROLL
             for (int j = 0; j < KOPS_COUNT(parts); j++, at += VEC_BYTES)
-                parts[j] =
-                    gemm_multiply_add(KOPS_I8, parts[j], vec_load_bytes(a + at, VEC_BYTES), shift);
+                parts[j] = gemm_multiply_add(t, parts[j], vec_load_bytes(a + at, VEC_BYTES), shift);
         }
         for (; at < depth; at += VEC_BYTES)
             parts[0] = gemm_multiply_add(
-                KOPS_I8, parts[0], vec_load_bytes(a + at, kops_min(depth - at, VEC_BYTES)), shift);
+                t, parts[0], vec_load_bytes(a + at, kops_min(depth - at, VEC_BYTES)), shift);
         const vec_u32 folded = (vec_u32)gemm_fold(KOPS_I32, parts);
         const vec excess = vec_bits(KOPS_I32, folded[0] + folded[1] + folded[2] + folded[3]);
 
@@ -208,33 +184,15 @@ KOPS_INLINE void unshift(const kops_gemm_strip *s) {
     }
 }
 
-#ifdef GEMM_VNNI
-#define EACH_VNNI(X) \
-    X(u8_i8, U8, I8, GEMM_VNNI) X(i8_u8, I8, U8, GEMM_VNNI) X(i8_i8, I8, I8, GEMM_VNNI)
-#else
-#define EACH_VNNI(X)
-#endif
-
-#ifdef GEMM_BF16
-#define EACH_BF16(X) X(bf16_bf16, BF16, BF16, GEMM_BF16)
-#else
-#define EACH_BF16(X)
-#endif
-
-#define EACH_MICROKERNEL(X)   \
-    X(f32_f32, F32, F32, 0)   \
-    X(f32_bf16, F32, BF16, 0) \
-    X(f64_f64, F64, F64, 0)   \
-    X(i16_i8, I16, I8, 0)     \
-    X(i16_i16, I16, I16, 0) X(i64_i64, I64, I64, 0) EACH_VNNI(X) EACH_BF16(X)
-
-#define DEFINE_FORM(form, name, A, B)                     \
+#define DEFINE_FORM(form, name, A, B, group)              \
     static void name##_##form(const kops_gemm_strip *s) { \
-        form(A, B, s);                                    \
-        if (gemm_shifts_b(A, B)) unshift(s);              \
+        const tile t = {A, B, group, ROWS, VECTORS};      \
+        form(t, s);                                       \
+        if (gemm_shifts_b(t)) unshift(t, s);              \
     }
-#define DEFINE(name, A, B, features) \
-    DEFINE_FORM(tiles, name, KOPS_##A, KOPS_##B) DEFINE_FORM(dots, name, KOPS_##A, KOPS_##B)
+#define DEFINE(name, A, B, group, features)             \
+    DEFINE_FORM(tiles, name, KOPS_##A, KOPS_##B, group) \
+    DEFINE_FORM(dots, name, KOPS_##A, KOPS_##B, group)
 EACH_MICROKERNEL(DEFINE)
 
 static void i16_i8_terms(const kops_gemm_strip *s) {
@@ -245,7 +203,7 @@ static void i16_i16_terms(const kops_gemm_strip *s) {
     find_b_terms(KOPS_I16, s);
 }
 
-#define ENTRY(pair, A, B, needs)                            \
+#define ENTRY(pair, A, B, per_step, needs)                  \
     {.name = #pair,                                         \
      .features = (needs),                                   \
      .a = KOPS_##A,                                         \
@@ -254,7 +212,8 @@ static void i16_i16_terms(const kops_gemm_strip *s) {
      .rows = ROWS,                                          \
      .width = (int64_t)VECTORS * GEMM_LANES(KOPS_##A),      \
      .lanes = GEMM_LANES(KOPS_##A),                         \
-     .group = GEMM_GROUP(KOPS_##A, KOPS_##B),               \
+     .group = (per_step),                                   \
+     .pair_rows = PAIR_ROWS(KOPS_##A, per_step),            \
      .tiles = pair##_tiles,                                 \
      .dots = pair##_dots,                                   \
      .find_b_terms = !HAS_WINOGRAD(KOPS_##A) ? NULL         \

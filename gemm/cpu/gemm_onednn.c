@@ -38,6 +38,8 @@ bool kops_gemm_wants_onednn(const kops_context *ctx, const kops_gemm_plan *plan)
     if (ctx->engine == KOPS_ENGINE_OWN || plan->packed || plan->k == 0 || b->dtype != KOPS_I8 ||
         (a->dtype != KOPS_U8 && a->dtype != KOPS_I8))
         return false;
+    /* Its names for instruction sets mean nothing on Arm. */
+    if (ctx->machine->isas >> KOPS_ISA_NEON & 1) return false;
     /* With VNNI alone, the library's own microkernels are faster. */
     if (ctx->engine != KOPS_ENGINE_ONEDNN &&
         (ctx->isa != KOPS_ISA_AVX512 || kops_min(plan->m, plan->n) < LEAST_SIDE_FOR_AMX ||

@@ -38,6 +38,16 @@ static bool has_rows(kops_gemm_matrix x, int64_t cols) {
     return x.at.col_stride == kops_size(x.dtype) || cols == 1;
 }
 
+void kops_gemm_pack_pairs(kops_isa isa, kops_gemm_matrix to, const kops_gemm_microkernel *kernel,
+                          kops_gemm_matrix from, int64_t rows, int64_t cols,
+                          kops_gemm_stage *stage) {
+    if (!has_rows(from, cols) || (from.dtype != to.dtype && from.dtype != KOPS_F32)) {
+        kops_gemm_copy(isa, to, from, rows, cols, stage);
+        from = to;
+    }
+    kernel->pair_rows(kops_gemm_panel(to), from.dtype, kops_gemm_panel(from), rows, cols);
+}
+
 /* For a source stored by rows. */
 static void weave_rows(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matrix from,
                        int64_t depth, int64_t cols, kops_gemm_stage *stage) {

@@ -110,10 +110,13 @@ static candidate weigh(const kops_gemm_plan *plan, const view *v,
     const double one_vector_wide = 2, both_factors_loaded = 1.5;
     const double m = (double)v->m, n = (double)v->n, per_lane = 1 / (double)kernel->lanes;
     const double steps = (double)plan->k / (double)kernel->group;
+    const double row_vectors =
+        (double)plan->k * per_lane * (double)kops_size(kernel->a) / (double)kops_size(kernel->sum);
     double cycles = m * n * per_lane * (v->c_by_rows ? copy : copy + transpose);
-    cycles += m * steps * per_lane * (!v->a_by_rows ? transpose : v->a != kernel->a ? copy : 0);
+    const bool copies_a = v->a != kernel->a || kops_gemm_pairs_rows(kernel, feed);
+    cycles += m * row_vectors * (!v->a_by_rows ? transpose : copies_a ? copy : 0);
     if (feed == KOPS_FEED_COLUMNS) {
-        cycles += m * n * (steps * per_lane * multiply * both_factors_loaded + fold);
+        cycles += m * n * (row_vectors * multiply * both_factors_loaded + fold);
     } else {
         const double vectors = (double)((v->n + kernel->lanes - 1) & -kernel->lanes) * per_lane;
         cycles += m * steps * multiply * (vectors == 1 ? one_vector_wide : vectors);

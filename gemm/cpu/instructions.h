@@ -10,7 +10,19 @@
 #include "runtime/machine.h"
 #include "simd/convert.h"
 
-#if defined(KOPS_TARGET_AVX512) || defined(KOPS_TARGET_AVX2)
+#ifdef KOPS_TARGET_NEON
+#define GEMM_ON_ARM 1
+#define GEMM_SWEEP "gemm/cpu/sweep_neon.h"
+#else
+#define GEMM_ON_ARM 0
+#define GEMM_SWEEP "gemm/cpu/sweep_splat.h"
+#endif
+
+#if defined(KOPS_TARGET_NEON)
+
+#include "gemm/cpu/instructions_neon.h"
+
+#elif defined(KOPS_TARGET_AVX512) || defined(KOPS_TARGET_AVX2)
 
 /* The u8 or i8 elements in the low half of v, as i16. */
 KOPS_INLINE vec gemm_widen(kops_dtype from, vec v) {
@@ -67,7 +79,7 @@ KOPS_INLINE vec gemm_dot_i16(vec sum, vec a, vec b) {
 
 #endif
 
-/* A target that has gemm_dot_u8_i8 or gemm_dot_bf16 names the feature that it needs. */
+/* An x86 target that has gemm_dot_u8_i8 or gemm_dot_bf16 names the feature that it needs. */
 #if defined(KOPS_GEMM_STAND_INS)
 
 #include "tests/gemm/stand_ins.h"
@@ -96,6 +108,13 @@ KOPS_INLINE vec gemm_dot_u8_i8(vec sum, vec u8, vec i8) {
     return sum;
 }
 
+#endif
+
+#ifdef GEMM_VNNI
+/* A and B differ. */
+KOPS_INLINE vec gemm_dot_bytes(kops_dtype A, kops_dtype B, vec sum, vec a, vec b) {
+    return A == KOPS_U8 && B == KOPS_I8 ? gemm_dot_u8_i8(sum, a, b) : gemm_dot_u8_i8(sum, b, a);
+}
 #endif
 
 #endif

@@ -33,6 +33,11 @@ typedef struct kops_gemm_microkernel {
     int64_t lanes;        /* it reads b in whole multiples of this many columns */
     int64_t group;        /* elements of k in a step; it reads whole steps of a and b */
 
+    /* If not NULL, `tiles` reads a only as this leaves it: of each 16 bytes of two rows, the first
+     * halves are in the place of the first row, and the others in that of the second. It fills an
+     * even number of rows, each to a multiple of 16 bytes. `from` has a's dtype and may be `to`, or
+     * has f32 for a bf16 a. */
+    void (*pair_rows)(kops_panel to, kops_dtype dtype, kops_panel from, int64_t rows, int64_t cols);
     /* For b in panels. Each sum is one chain in ascending k, however the product is cut up. */
     kops_gemm_strip_fn *tiles;
     /* For b by columns, with any number of rows. It reads nothing past its operands, and neither
@@ -42,7 +47,8 @@ typedef struct kops_gemm_microkernel {
     kops_gemm_strip_fn *find_b_terms;
 } kops_gemm_microkernel;
 
-/* A code path's microkernels, ended by one with no name. */
+/* A code path's microkernels, ended by one with no name. Of two for the same dtypes, the first
+ * is the better. */
 struct kops_gemm_microkernels {
     const kops_gemm_microkernel *list;
 };

@@ -56,6 +56,11 @@ void kops_gemm_copy(kops_isa isa, kops_gemm_matrix to, kops_gemm_matrix from, in
 void kops_gemm_pack_rows(kops_isa isa, kops_gemm_matrix to, int64_t group, kops_gemm_matrix from,
                          int64_t rows, int64_t cols, kops_gemm_stage *stage);
 
+/* As kops_gemm_copy, into the form that a microkernel's `pair_rows` makes. */
+void kops_gemm_pack_pairs(kops_isa isa, kops_gemm_matrix to, const kops_gemm_microkernel *kernel,
+                          kops_gemm_matrix from, int64_t rows, int64_t cols,
+                          kops_gemm_stage *stage);
+
 /* Where panels go. */
 typedef struct kops_gemm_panels {
     char *data;

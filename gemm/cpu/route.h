@@ -36,6 +36,11 @@ bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan)
 /* May transpose the plan. */
 void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, kops_gemm_route *route);
 
+/* Whether a has to go through the microkernel's `pair_rows`. */
+static inline bool kops_gemm_pairs_rows(const kops_gemm_microkernel *kernel, kops_gemm_feed feed) {
+    return kernel->pair_rows && feed != KOPS_FEED_COLUMNS;
+}
+
 /* Whether the plan asks only for the low 32 bits of an 8-bit product, so that i32 may wrap. */
 static inline bool kops_gemm_wraps(const kops_gemm_plan *plan) {
     const kops_dtype c = plan->x[KOPS_GEMM_C].dtype;

@@ -12,10 +12,9 @@ enum {
     CHAINS = 8 /* independent sums that keep two multipliers of latency 4 busy */
 };
 
-typedef struct tile {
-    kops_dtype A, B;
-    int rows, vectors; /* more vectors than a panel has reach into the next panels */
-} tile;
+KOPS_INLINE tile resized(tile t, int rows, int vectors) {
+    return (tile){t.A, t.B, t.group, rows, vectors};
+}
 
 #define EACH_SUM(t)                                \
     KOPS_UNROLL                                    \
@@ -24,20 +23,26 @@ typedef struct tile {
 
 /* Bytes from a step of b to its vector j, with panels `pitch` apart. */
 KOPS_INLINE int64_t b_offset(tile t, int64_t pitch, int j) {
-    return j / VECTORS * pitch +
-           j % VECTORS * (GEMM_LANES(t.A) * GEMM_GROUP(t.A, t.B) * kops_size(t.B));
+    return j / VECTORS * pitch + j % VECTORS * (GEMM_LANES(t.A) * t.group * kops_size(t.B));
 }
 
 KOPS_INLINE vec b_vector(tile t, const char *step, int64_t pitch, int j, int pass) {
-    return gemm_load_step(t.A, t.B, step + b_offset(t, pitch, j), pass);
+    return gemm_load_step(t, step + b_offset(t, pitch, j), pass);
 }
 
-/* Asks for each cache line of a step. */
-KOPS_INLINE void b_prefetch(tile t, const char *step, int64_t pitch) {
+/* How far along k a tile has come. `end` is that of its first row of a. */
+typedef struct cursor {
+    const char *a, *end, *b, *ahead;
+} cursor;
+
+/* Moves on in b, and asks for each cache line of a step that lies ahead. */
+KOPS_INLINE void next_steps(tile t, cursor *at, const kops_gemm_strip *s, int steps) {
+    at->b += steps * s->b_step;
     KOPS_UNROLL
     for (int j = 0; j < t.vectors; j++)
         if (b_offset(t, 0, j) % KOPS_CACHE_LINE == 0)
-            __builtin_prefetch(step + b_offset(t, pitch, j), 0, 2);
+            __builtin_prefetch(at->ahead + b_offset(t, s->b_pitch, j), 0, 2);
+    at->ahead += steps * s->ahead_step;
 }
 
 #endif

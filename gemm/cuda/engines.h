@@ -20,7 +20,7 @@ kops_status kops_gemm_by_cublas(kops_call *call, kops_gemm_plan *plan, bool *don
 kops_status kops_gemm_by_tiles(kops_call *call, kops_gemm_plan *plan);
 
 /* `factor` times the sums of a factor's columns, in scratch. They have b's axes, with extent 1 for
- * k and wherever b's batches repeat. `work` is the compute type, or i32 for exact sums of bytes. */
+ * k and wherever b's batches repeat. `work` is i64, or i32 for exact sums of bytes. */
 kops_status kops_gemm_sum_columns(kops_call *call, kops_tensor *sums, kops_dtype dtype,
                                   const kops_tensor *b, kops_dtype work, double factor);
 

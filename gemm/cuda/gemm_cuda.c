@@ -33,8 +33,7 @@ static kops_status find_b_sums(kops_call *call, kops_gemm_plan *plan) {
     const kops_tensor *b = &plan->x[KOPS_GEMM_B];
     kops_tensor *sums = &plan->x[KOPS_GEMM_B_SUMS];
     if (!plan->bytes || !plan->packed || !plan->packed->sums.dtype)
-        return kops_gemm_sum_columns(call, sums, plan->bytes ? KOPS_I64 : plan->work, b,
-                                     kops_gemm_sum_type(plan), 1);
+        return kops_gemm_sum_columns(call, sums, KOPS_I64, b, kops_gemm_sum_type(plan), 1);
     *sums = with_batch_axes(&plan->packed->sums, b->ndim);
     return KOPS_OK;
 }

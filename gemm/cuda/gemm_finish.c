@@ -54,7 +54,7 @@ kops_status kops_gemm_finish_cuda(kops_call *call, const kops_gemm_plan *plan,
         kops_tensor term = *terms[i];
         if (term.device == KOPS_HOST) term.ndim = 0;
         kops_gpu_operand_of(call, &p.x[i], &loops.operands[i], &term,
-                            i == KOPS_TERM_A_ZERO && plan->bytes ? KOPS_I64 : plan->work);
+                            i == KOPS_TERM_A_ZERO ? KOPS_I64 : plan->work);
         p.step[i] = loops.operands[i].stride[0];
     }
     while (1 << p.spread < KOPS_WARP && KOPS_GEMM_FINISH_DEPTH << p.spread < loops.shape[0])

@@ -2,6 +2,8 @@
 #include "cuda/access.cuh"
 #include "gemm/cuda/kernels.h"
 
+#include <type_traits>
+
 namespace {
 
 constexpr int D = KOPS_GEMM_FINISH_DEPTH;
@@ -41,6 +43,15 @@ struct share {
     }
 };
 
+KOPS_DEVICE void subtract_zero_point(const share &s, int64_t (&totals)[D]) {
+    if (!s.p.x[KOPS_TERM_B_SUMS].dtype) return;
+    int64_t zeros[D], b_sums[D] = {};
+    s.load(KOPS_TERM_A_ZERO, zeros);
+    s.add<int64_t>(KOPS_TERM_B_SUMS, 0, b_sums);
+    KOPS_UNROLL
+    for (int d = 0; d < D; d++) totals[d] = kops_minus(totals[d], kops_times(zeros[d], b_sums[d]));
+}
+
 /* (a - a_zero) @ b. Slices are added in order. */
 template <class Sum, class Total, class Work>
 KOPS_DEVICE void product(const share &s, Work (&x)[D]) {
@@ -49,14 +60,7 @@ KOPS_DEVICE void product(const share &s, Work (&x)[D]) {
     for (int64_t slice = 0; slice < s.p.slices; slice++)
         s.add<Sum>(KOPS_TERM_SUMS, slice * s.p.slice_bytes, totals);
     if (s.p.x[KOPS_TERM_OFFSET].dtype) s.add<Sum>(KOPS_TERM_OFFSET, 0, totals);
-    if (s.p.x[KOPS_TERM_B_SUMS].dtype) {
-        Total zeros[D], b_sums[D] = {};
-        s.load(KOPS_TERM_A_ZERO, zeros);
-        s.add<Total>(KOPS_TERM_B_SUMS, 0, b_sums);
-        KOPS_UNROLL
-        for (int d = 0; d < D; d++)
-            totals[d] = kops_minus(totals[d], kops_times(zeros[d], b_sums[d]));
-    }
+    if constexpr (std::is_integral_v<Total>) subtract_zero_point(s, totals);
     KOPS_UNROLL
     for (int d = 0; d < D; d++) x[d] = kops_cast<Work>(totals[d]);
 }

@@ -108,9 +108,9 @@ kops_status kops_gemm_sum_columns(kops_call *call, kops_tensor *sums, kops_dtype
                            .m = 1,
                            .n = b->shape[rows + 1],
                            .k = b->shape[rows],
-                           .x[KOPS_GEMM_A] = {.dtype = bytes ? KOPS_U8 : work, .ndim = b->ndim},
+                           .x[KOPS_GEMM_A] = {.dtype = bytes ? KOPS_U8 : KOPS_I64, .ndim = b->ndim},
                            .x[KOPS_GEMM_B] = *b,
-                           .work = bytes ? KOPS_I64 : work,
+                           .work = KOPS_I64,
                            .bytes = bytes,
                            .alpha = factor};
     kops_tensor *ones = &plan.x[KOPS_GEMM_A], *distinct = &plan.x[KOPS_GEMM_B];

@@ -54,6 +54,18 @@ KOPS_DEVICE kops_site<N> kops_locate(const kops_space &space, const kops_gpu_ope
     return site;
 }
 
+KOPS_RARE int64_t kops_offset_across_axes(const kops_space &space, const kops_gpu_operand &x,
+                                          int64_t index) {
+    return kops_locate<1>(space, &x, index, 1).offset[0];
+}
+
+/* One operand's offset, in little code. */
+KOPS_DEVICE int64_t kops_offset_in(const kops_space &space, const kops_gpu_operand &x,
+                                   int64_t index) {
+    return space.ndim == 1 ? index * x.stride[space.first]
+                           : kops_offset_across_axes(space, x, index);
+}
+
 /* A way of access has a compute type `work`, and `lanes` elements in a pack. It loads operand i at
  * D sites together, so that all are in flight before the first is used, and `get` then reads an
  * element of what it holds. Elements that do not exist have no certain value. */

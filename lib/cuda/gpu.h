@@ -46,6 +46,9 @@ void kops_gpu_free(void *memory, int device);
 /* Like kops_scratch: it lasts, in the stream's order, until the end of the call. */
 kops_status kops_gpu_scratch(kops_call *call, int64_t bytes, void *pointer_out);
 
+/* Gives back, in the stream's order, what was taken since the call's `gpu_blocks` was `mark`. */
+kops_status kops_gpu_scratch_release(kops_call *call, const struct kops_gpu_block *mark);
+
 /* A copy of host data in such scratch. The data may go at once. */
 kops_status kops_gpu_table(kops_call *call, const void *data, int64_t bytes, void *pointer_out);
 

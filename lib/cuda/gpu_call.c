@@ -34,7 +34,7 @@ kops_status kops_gpu_leave(kops_call *call, kops_status status) {
     /* After a failure, tidying up may fail too, and must not replace the first message. */
     char first[KOPS_MESSAGE_SIZE];
     if (status) kops_save_error(first);
-    const kops_status steps[] = {kops_pinned_hand_over(call), kops_gpu_scratch_release(call)};
+    const kops_status steps[] = {kops_pinned_hand_over(call), kops_gpu_scratch_release(call, NULL)};
     const kops_status last =
         kops_cuda_status(call, "leaving the GPU", kops_end_visit(&call->visit));
     call->device = KOPS_HOST, call->gpu = NULL;

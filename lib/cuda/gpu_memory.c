@@ -70,9 +70,9 @@ kops_status kops_gpu_scratch(kops_call *call, int64_t bytes, void *pointer_out) 
     return KOPS_OK;
 }
 
-kops_status kops_gpu_scratch_release(kops_call *call) {
+kops_status kops_gpu_scratch_release(kops_call *call, const struct kops_gpu_block *mark) {
     kops_status status = KOPS_OK;
-    for (; call->gpu_blocks; call->gpu_blocks = call->gpu_blocks->next)
+    for (; call->gpu_blocks != mark; call->gpu_blocks = call->gpu_blocks->next)
         if (KOPS_CUDA_STATUS(call, cudaFreeAsync(call->gpu_blocks->memory, kops_stream(call))))
             status = KOPS_ERR_DEVICE;
     return status;

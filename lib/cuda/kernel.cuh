@@ -7,6 +7,9 @@
 
 #define KOPS_DEVICE static __device__ __forceinline__
 
+/* For functions that take and give values, so that their callers' stay in registers. */
+#define KOPS_RARE [[maybe_unused]] static __device__ __noinline__
+
 /* KOPS_KERNEL name(KOPS_ARGUMENTS(type) p). The kernel reads p where the launch put it.
  * Unless told that one block an SM will do, ptxas spills a few registers to fit in one more. */
 #define KOPS_KERNEL static __global__ __launch_bounds__(KOPS_MOST_THREADS, 1) void

@@ -18,6 +18,11 @@ kops_status kops_fit_kernel(const kops_call *call, kops_kernel *kernel, kops_fit
 kops_status kops_launch(const kops_call *call, const kops_kernel *kernel, int64_t blocks,
                         int threads, const void *arguments);
 
+/* The least power of two that is n or more. */
+static inline int64_t kops_power_of_two_from(int64_t n) {
+    return (int64_t)1 << kops_ceil_log2(kops_max(n, 1));
+}
+
 kops_divisor kops_divisor_of(int64_t value, bool wide);
 
 /* Sets all but the strides, from a plan's operand and the tensor that it was made from. */
@@ -31,6 +36,12 @@ void kops_space_of(kops_space *space, int first, const kops_plan *plan, unsigned
 
 /* Whether each pack of an operand, along axis 0, is one aligned access or one element. */
 bool kops_has_packs(const kops_plan *plan, const kops_operand *operand);
+
+/* The compute type of a converting copy. It holds every value of the source's dtype, so that the
+ * store is the only rounding. */
+static inline kops_dtype kops_holding_type(kops_dtype from) {
+    return kops_is_floating(from) ? kops_lane_type(from) : KOPS_I64;
+}
 
 /* A family of map kernels, and the compute type of a call. */
 typedef struct kops_gpu_map {

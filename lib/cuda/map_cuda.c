@@ -38,10 +38,8 @@ kops_status kops_map_cuda(const kops_call *call, const kops_gpu_map *map, const 
 }
 
 kops_status kops_copy_cuda(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
-    /* The compute type holds every value of x, so that the store is the only rounding. */
     const kops_gpu_map map = {.kernel = kops_copy_kernel,
-                              .work =
-                                  kops_is_floating(x->dtype) ? kops_lane_type(x->dtype) : KOPS_I64,
+                              .work = kops_holding_type(x->dtype),
                               .shared = out->dtype == KOPS_BOOL ? 0 : out->dtype,
                               .scalar = out->dtype};
     return kops_map_cuda(call, &map, out, &x, 1);

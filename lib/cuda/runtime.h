@@ -45,8 +45,7 @@ kops_status kops_pinned(kops_call *call, int64_t bytes, void *pointer_out);
 /* Frees the idle buffers past the limit. That waits for the GPU, so it is for calls that wait. */
 void kops_pinned_trim(void);
 
-/* The parts of kops_gpu_leave. */
+/* Gives the call's pinned memory to its stream or graph, as the call leaves the GPU. */
 kops_status kops_pinned_hand_over(kops_call *call);
-kops_status kops_gpu_scratch_release(kops_call *call);
 
 #endif

@@ -6,7 +6,7 @@
  * cannot overflow, and is n / value. */
 kops_divisor kops_divisor_of(int64_t value, bool wide) {
     const uint64_t d = (uint64_t)kops_max(value, 1);
-    const int shift = d > 1 ? 64 - __builtin_clzll(d - 1) : 0;
+    const int shift = kops_ceil_log2(value);
     const uint64_t excess = ((uint64_t)1 << shift) - d;
     const uint64_t magic =
         wide ? (uint64_t)(((unsigned __int128)excess << 64) / d) : (excess << 32) / d;

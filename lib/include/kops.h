@@ -36,7 +36,9 @@
 
 #include "kops/context.h"
 #include "kops/elementwise.h"
+#include "kops/exact.h"
 #include "kops/gemm.h"
+#include "kops/global.h"
 #include "kops/normalize.h"
 #include "kops/reduce.h"
 #include "kops/status.h"

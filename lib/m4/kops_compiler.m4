@@ -37,6 +37,8 @@ AC_DEFUN([KOPS_CODE_PATHS], [
        AC_MSG_ERROR([kops needs gcc 11, clang 12 or later; set CC to one])])
     CFLAGS=$kops_saved_cflags
   ])
+  AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
+  AM_COND_IF([AARCH64], [kops_code_paths="portable neon"])
   AC_SUBST([AVX2_CFLAGS])
   AC_SUBST([AVX512_CFLAGS])
 ])

@@ -9,6 +9,9 @@ AC_DEFUN([KOPS_FIND_CUDA], [
   AC_ARG_VAR([NVCC], [the CUDA compiler])
   AC_ARG_VAR([NVCCFLAGS], [more flags for the CUDA compiler])
   kops_cuda=no kops_have_cuda=0
+  # The nvcc on the PATH builds for this machine, so a cross build has to ask for one.
+  AS_IF([test "$cross_compiling$with_cuda$NVCC" = yescheck],
+        [with_cuda=no kops_cuda="no (a cross build needs NVCC set)"])
   AS_IF([test "$with_cuda" != no], [
     AC_PATH_PROG([NVCC], [nvcc])
     AS_IF([test -z "$NVCC"], [kops_cuda="no (nvcc was not found; set NVCC or PATH)"],

@@ -50,6 +50,28 @@ static inline void kops_stream_fence(void) {
     __asm__ volatile("sfence" : : : "memory");
 }
 
+#elif defined(__AARCH64EL__)
+
+#define KOPS_EACH_BUILT_ISA(X, name) \
+    X(name, portable, KOPS_ISA_PORTABLE) X(name, neon, KOPS_ISA_NEON)
+
+/* FPCR holds only controls: rounding, traps, FZ, FZ16, DN and AHP, and on later processors AH, FIZ,
+ * NEP and EBF. With all of them clear, arithmetic is IEEE 754's default. */
+typedef uint64_t kops_fp_state;
+
+/* Writing the register stalls the pipeline, so it is skipped where it would change nothing. */
+static inline void kops_fp_enter(kops_fp_state *saved) {
+    __asm__ volatile("mrs %0, fpcr" : "=r"(*saved));
+    if (KOPS_UNLIKELY(*saved)) __asm__ volatile("msr fpcr, xzr" : : : "memory");
+}
+
+static inline void kops_fp_leave(const kops_fp_state *saved) {
+    if (KOPS_UNLIKELY(*saved)) __asm__ volatile("msr fpcr, %0" : : "r"(*saved) : "memory");
+}
+
+static inline void kops_stream_fence(void) {
+}
+
 #else
 
 #include <fenv.h>

@@ -71,6 +71,11 @@ KOPS_INLINE int64_t kops_round_up(int64_t x, int64_t multiple) {
     return (x + multiple - 1) / multiple * multiple;
 }
 
+/* The exponent of the least power of two that is n or more. */
+static inline int kops_ceil_log2(int64_t n) {
+    return n > 1 ? 64 - __builtin_clzll((uint64_t)n - 1) : 0;
+}
+
 /* A product of sizes that stops at INT64_MAX, for costs and for requests that may be absurd. */
 static inline int64_t kops_mul_capped(int64_t a, int64_t b) {
     int64_t product;

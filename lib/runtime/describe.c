@@ -37,7 +37,8 @@ __attribute__((format(printf, 2, 3))) static void print(page *p, const char *for
 }
 
 static void describe_machine(page *p, const kops_machine *machine) {
-    static const char *const features[] = {"avx_vnni", "avx512_vnni", "avx512_bf16"};
+    static const char *const features[] = {"avx_vnni", "avx512_vnni", "avx512_bf16",
+                                           "dotprod",  "i8mm",        "bf16"};
     print(p, "processor: %s\n", machine->model[0] ? machine->model : "unknown");
     print(p, "usable cores: %d\nNUMA nodes: %d\n", machine->cores, machine->numa_nodes);
     if (machine->quota) print(p, "cgroup quota: %d\n", machine->quota);

@@ -45,6 +45,21 @@ void kops_probe_features(kops_machine *machine) {
     if (more.a & HAS_AVX512_BF16) machine->features |= KOPS_FEATURE_AVX512_BF16;
 }
 
+#elif defined(__AARCH64EL__)
+
+#include <sys/auxv.h>
+
+/* Bits of AT_HWCAP2, which older C libraries do not name. */
+enum { HAS_I8MM = 1 << 13, HAS_BF16 = 1 << 14 };
+
+void kops_probe_features(kops_machine *machine) {
+    const unsigned long basic = getauxval(AT_HWCAP), more = getauxval(AT_HWCAP2);
+    machine->isas = 1u << KOPS_ISA_PORTABLE | 1u << KOPS_ISA_NEON;
+    if (basic & HWCAP_ASIMDDP) machine->features |= KOPS_FEATURE_DOTPROD;
+    if (more & HAS_I8MM) machine->features |= KOPS_FEATURE_I8MM;
+    if (more & HAS_BF16) machine->features |= KOPS_FEATURE_BF16;
+}
+
 #else
 
 void kops_probe_features(kops_machine *machine) {

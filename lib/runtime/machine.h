@@ -8,7 +8,10 @@
 typedef enum kops_feature {
     KOPS_FEATURE_AVX_VNNI = 1 << 0,
     KOPS_FEATURE_AVX512_VNNI = 1 << 1,
-    KOPS_FEATURE_AVX512_BF16 = 1 << 2
+    KOPS_FEATURE_AVX512_BF16 = 1 << 2,
+    KOPS_FEATURE_DOTPROD = 1 << 3, /* this and the rest are Arm's */
+    KOPS_FEATURE_I8MM = 1 << 4,
+    KOPS_FEATURE_BF16 = 1 << 5
 } kops_feature;
 
 typedef struct kops_machine {

@@ -13,6 +13,10 @@
 #define MM(name) _mm256_##name
 #define X86_LOW(v) x86_low_16(v)
 #define X86_FROM_LOW(half) ((vec)_mm256_castsi128_si256((__m128i)(half)))
+#define X86_BLOCKS(lanes, ...) ((lanes){__VA_ARGS__, __VA_ARGS__})
+#define X86_ROUND(lanes) _mm256_round_##lanes
+#define X86_EXTREME_I64 \
+    _mm256_blendv_ps(larger ? a : b, larger ? b : a, (vec)((vec_i64)a < (vec_i64)b))
 typedef __m256i vec_int;
 typedef __m128 x86_half_f32;
 
@@ -73,21 +77,27 @@ KOPS_INLINE bool vec_any(vec mask) {
     return _mm256_movemask_ps(mask) != 0;
 }
 
-KOPS_INLINE vec avx2_pick_words(vec_int v, vec_i32 order) {
-    return (vec)_mm256_permutevar8x32_epi32(v, (vec_int)order);
+KOPS_INLINE vec vec_pick(vec v, vec index) {
+    return (vec)_mm256_permutevar8x32_epi32((vec_int)v, (vec_int)index);
+}
+
+KOPS_INLINE vec vec_pick2(vec a, vec b, vec index) {
+    return _mm256_blendv_ps(vec_pick(a, index), vec_pick(b, index), (vec)((vec_u32)index << 28));
 }
 
 /* Narrowing gathers the low parts within each block, and then joins the blocks. */
 KOPS_INLINE vec vec_cast(kops_dtype to, kops_dtype from, vec v) {
     switch (VEC_PAIR(to, from)) {
     case VEC_PAIR(KOPS_U8, KOPS_I32):
-        return avx2_pick_words(_mm256_shuffle_epi8((vec_int)v, _mm256_set1_epi32(0x0c080400)),
-                               (vec_i32){0, 4});
+        return vec_pick(vec_pick_bytes(v, (vec)_mm256_set1_epi32(0x0c080400)),
+                        (vec)(vec_i32){0, 4});
     case VEC_PAIR(KOPS_U16, KOPS_I32):
-        return avx2_pick_words(
-            _mm256_shuffle_epi8((vec_int)v, _mm256_set1_epi64x(0x0d0c090805040100)),
-            (vec_i32){0, 1, 4, 5});
-    case VEC_PAIR(KOPS_I32, KOPS_I64): return avx2_pick_words((vec_int)v, (vec_i32){0, 2, 4, 6});
+        return vec_pick(vec_pick_bytes(v, (vec)_mm256_set1_epi64x(0x0d0c090805040100)),
+                        (vec)(vec_i32){0, 1, 4, 5});
+    case VEC_PAIR(KOPS_U8, KOPS_U16):
+        return vec_pick(vec_pick_bytes(v, (vec)_mm256_set1_epi64x(0x0e0c0a0806040200)),
+                        (vec)(vec_i32){0, 1, 4, 5});
+    case VEC_PAIR(KOPS_I32, KOPS_I64): return vec_pick(v, (vec)(vec_i32){0, 2, 4, 6});
     default: return x86_cast(to, from, v);
     }
 }

@@ -13,6 +13,9 @@
 #define MM(name) _mm512_##name
 #define X86_LOW(v) x86_low_32(v)
 #define X86_FROM_LOW(half) ((vec)_mm512_castsi256_si512((__m256i)(half)))
+#define X86_BLOCKS(lanes, ...) ((lanes){__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__})
+#define X86_ROUND(lanes) _mm512_roundscale_##lanes
+#define X86_EXTREME_I64 X86_EXTREME(epi64)
 typedef __m512i vec_int;
 typedef __m256 x86_half_f32;
 
@@ -75,8 +78,49 @@ KOPS_INLINE vec vec_swap(vec v, int bytes) {
     return bytes == 16 ? _mm512_shuffle_f32x4(v, v, 0xb1) : _mm512_permute_ps(v, 0x4e);
 }
 
+KOPS_INLINE vec vec_pick2(vec a, vec b, vec index) {
+    return _mm512_permutex2var_ps(a, (vec_int)index, b);
+}
+
+KOPS_INLINE vec vec_pick(vec v, vec index) {
+    return _mm512_permutexvar_ps((vec_int)index, v);
+}
+
 KOPS_INLINE bool vec_any(vec mask) {
     return _mm512_movepi32_mask((vec_int)mask) != 0;
+}
+
+/* gcc takes a comparison's mask through a vector register and back unless it is used at once. */
+#define VEC_OWN_IF_LESS
+KOPS_INLINE vec vec_if_less(kops_dtype type, vec a, vec b, vec then, vec otherwise) {
+    if (type == KOPS_F32)
+        return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), otherwise, then);
+    return (vec)_mm512_mask_blend_pd(_mm512_cmp_pd_mask((vec_f64)a, (vec_f64)b, _CMP_LT_OQ),
+                                     (vec_f64)otherwise, (vec_f64)then);
+}
+
+KOPS_INLINE bool vec_all_less(kops_dtype type, vec a, vec b) {
+    if (type == KOPS_F32) return !_mm512_cmp_ps_mask(a, b, _CMP_NLT_UQ);
+    return !_mm512_cmp_pd_mask((vec_f64)a, (vec_f64)b, _CMP_NLT_UQ);
+}
+
+#define VEC_OWN_LDEXP
+KOPS_INLINE vec vec_ldexp(kops_dtype type, vec x, vec n) {
+    return X86_FLOATING(scalef, x, n);
+}
+
+#define VEC_OWN_FREXP
+KOPS_INLINE vec vec_frexp(kops_dtype type, vec x, vec *exponent) {
+    /* Negative lanes give NaN, and either zero gives +1. */
+    enum { SIGN = _MM_MANT_SIGN_zero | _MM_MANT_SIGN_nan };
+    if (type == KOPS_F32) {
+        const vec m = _mm512_getmant_ps(x, _MM_MANT_NORM_p75_1p5, (int)SIGN);
+        *exponent = _mm512_getexp_ps(x) - _mm512_getexp_ps(m);
+        return m;
+    }
+    const vec_f64 m = _mm512_getmant_pd((vec_f64)x, _MM_MANT_NORM_p75_1p5, (int)SIGN);
+    *exponent = (vec)(_mm512_getexp_pd((vec_f64)x) - _mm512_getexp_pd(m));
+    return (vec)m;
 }
 
 KOPS_INLINE vec vec_cast(kops_dtype to, kops_dtype from, vec v) {
@@ -84,6 +128,7 @@ KOPS_INLINE vec vec_cast(kops_dtype to, kops_dtype from, vec v) {
     case VEC_PAIR(KOPS_U8, KOPS_I32):
         return (vec)_mm512_castsi128_si512(_mm512_cvtepi32_epi8((vec_int)v));
     case VEC_PAIR(KOPS_U16, KOPS_I32): return X86_FROM_LOW(_mm512_cvtepi32_epi16((vec_int)v));
+    case VEC_PAIR(KOPS_U8, KOPS_U16): return X86_FROM_LOW(_mm512_cvtepi16_epi8((vec_int)v));
     case VEC_PAIR(KOPS_I32, KOPS_I64): return X86_FROM_LOW(_mm512_cvtepi64_epi32((vec_int)v));
     case VEC_PAIR(KOPS_I64, KOPS_F64): return (vec)_mm512_cvtpd_epi64((vec_f64)v);
     case VEC_PAIR(KOPS_F32, KOPS_I64): return X86_FROM_LOW(_mm512_cvtepi64_ps((vec_int)v));

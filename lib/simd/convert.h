@@ -41,7 +41,7 @@ KOPS_INLINE vec vec_wrap(kops_dtype to, kops_dtype from, vec v) {
     return to == KOPS_I32 ? v : vec_cast(kops_size(to) == 1 ? KOPS_U8 : KOPS_U16, KOPS_I32, v);
 }
 
-/* From f32 or f64 lanes to any integer dtype. */
+/* From f32 or f64 lanes to the range of any integer dtype, in lanes of at least 32 bits. */
 KOPS_INLINE vec vec_saturate(kops_dtype to, kops_dtype from, vec v) {
     if (to == KOPS_I64 && from == KOPS_F32) v = vec_cast(from = KOPS_F64, KOPS_F32, v);
     const kops_dtype whole = to == KOPS_I64 ? KOPS_I64 : KOPS_I32;
@@ -51,8 +51,7 @@ KOPS_INLINE vec vec_saturate(kops_dtype to, kops_dtype from, vec v) {
     v = vec_max(from, v, vec_real(from, is_signed ? -(double)top - 1 : 0));
 
     const vec limit = vec_real(from, (double)top);
-    if (kops_size(to) < kops_size(from))
-        return vec_wrap(to, whole, vec_cast(whole, from, vec_min(from, v, limit)));
+    if (kops_size(to) < kops_size(from)) return vec_cast(whole, from, vec_min(from, v, limit));
     /* The limit rounded up, out of range, so put the largest integer in after the cast. */
     const vec fits = vec_less(from, v, limit);
     return vec_select(fits, vec_cast(whole, from, vec_and(v, fits)), vec_bits(whole, top));
@@ -97,20 +96,52 @@ KOPS_INLINE vec vec_join_bf16(vec even, vec odd) {
                   vec_split_bf16(vec_round_to_bf16(odd), true));
 }
 
-KOPS_INLINE vec vec_convert(kops_dtype to, kops_dtype from, vec v) {
-    if (to == from) return to == KOPS_BOOL ? vec_truth(to, v) : v;
-    const kops_dtype type = vec_promoted(from);
+/* Whether vec_convert_unpacked leaves a dtype's elements in the low bits of 32-bit lanes. */
+KOPS_INLINE bool vec_needs_packing(kops_dtype to) {
+    return kops_size(to) < 4 && to != KOPS_F16;
+}
+
+/* All of a conversion between different dtypes but that packing. */
+KOPS_INLINE vec vec_convert_unpacked(kops_dtype to, kops_dtype from, vec v) {
+    const kops_dtype type = vec_promoted(from), whole = to == KOPS_I64 ? KOPS_I64 : KOPS_I32;
     v = vec_promote(from, v);
     if (to == type) return v;
-    if (to == KOPS_BOOL) return vec_wrap(to, vec_integer_like(type), vec_truth(type, v));
+    if (to == KOPS_BOOL) return vec_wrap(whole, vec_integer_like(type), vec_truth(type, v));
     if (!kops_is_floating(to))
-        return kops_is_floating(type) ? vec_saturate(to, type, v) : vec_wrap(to, type, v);
+        return kops_is_floating(type) ? vec_saturate(to, type, v) : vec_wrap(whole, type, v);
     if (!kops_is_half(to)) return vec_cast(to, type, v);
 
     v = kops_size(from) < 4 && type == KOPS_I32 ? vec_cast(KOPS_F32, type, v)
                                                 : vec_toward_half(type, v);
-    if (to == KOPS_F16) return vec_cast(to, KOPS_F32, v);
-    return vec_cast(KOPS_U16, KOPS_I32, (vec)((vec_u32)vec_round_to_bf16(v) >> 16));
+    return to == KOPS_F16 ? vec_cast(to, KOPS_F32, v) : (vec)((vec_u32)vec_round_to_bf16(v) >> 16);
+}
+
+KOPS_INLINE vec vec_convert(kops_dtype to, kops_dtype from, vec v) {
+    if (to == from) return to == KOPS_BOOL ? vec_truth(to, v) : v;
+    v = vec_convert_unpacked(to, from, v);
+    if (!vec_needs_packing(to)) return v;
+    return vec_cast(kops_size(to) == 1 ? KOPS_U8 : KOPS_U16, KOPS_I32, v);
+}
+
+/* One whole vector from the low `size` bytes of each 32-bit lane of 4 / size vectors. They merge
+ * lane by lane, and two picks then sort the result, instead of two for each. */
+KOPS_INLINE vec vec_pack(int64_t size, const vec *parts) {
+    const int count = size == 1 ? 4 : 2, bits = 32 / count;
+    vec_u32 merged = (vec_u32)parts[count - 1] << (32 - bits);
+    KOPS_UNROLL
+    for (int i = 0; i < count - 1; i++)
+        merged |= ((vec_u32)parts[i] & ((1u << bits) - 1)) << i * bits;
+    static const uint8_t by_part[2][16] = {{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15},
+                                           {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}};
+    const vec bytes = vec_load_blocks((const char *)by_part[size - 1], 0);
+    const vec sorted = vec_pick_bytes((vec)merged, bytes);
+    if (VEC_BYTES == 16) return sorted;
+    static const uint32_t places[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const vec_u32 words = (vec_u32)vec_load_bytes(places, VEC_BYTES);
+    const uint32_t per_part = VEC_BYTES / 4 / (uint32_t)count;
+    const vec_u32 part = words / per_part, within = words % per_part;
+    return vec_pick(sorted, (vec)(within / (uint32_t)size * 4 + part * (uint32_t)size +
+                                  within % (uint32_t)size));
 }
 
 /* vec_convert to f32 from the dtypes that kernels read in place; others stay as they are. Unrolled

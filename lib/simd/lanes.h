@@ -12,6 +12,10 @@
 #error "include simd/vec.h instead"
 #endif
 
+#ifndef VEC_HAS_PICK
+#define VEC_HAS_PICK 1
+#endif
+
 #define VEC_OF(element) element __attribute__((vector_size(VEC_BYTES)))
 typedef VEC_OF(uint8_t) vec_u8;
 typedef VEC_OF(int8_t) vec_i8;
@@ -44,7 +48,7 @@ KOPS_INLINE vec lanes_load_bytes(const void *p, int64_t bytes) {
 
 /* vec_cast for every pair but those with f16. */
 KOPS_INLINE vec lanes_cast(kops_dtype to, kops_dtype from, vec v) {
-    enum { N32 = VEC_BYTES / 4, N64 = VEC_BYTES / 8 };
+    enum { N16 = VEC_BYTES / 2, N32 = VEC_BYTES / 4, N64 = VEC_BYTES / 8 };
     switch (VEC_PAIR(to, from)) {
     case VEC_PAIR(KOPS_I32, KOPS_U8): LANES_CAST(vec_i32, vec_u8, int32_t, N32, +)
     case VEC_PAIR(KOPS_I32, KOPS_I8): LANES_CAST(vec_i32, vec_i8, int32_t, N32, +)
@@ -55,6 +59,8 @@ KOPS_INLINE vec lanes_cast(kops_dtype to, kops_dtype from, vec v) {
     case VEC_PAIR(KOPS_I32, KOPS_F64): LANES_CAST(vec_i32, vec_f64, int32_t, N64, llrint)
     case VEC_PAIR(KOPS_U8, KOPS_I32): LANES_CAST(vec_u8, vec_u32, uint8_t, N32, +)
     case VEC_PAIR(KOPS_U16, KOPS_I32): LANES_CAST(vec_u16, vec_u32, uint16_t, N32, +)
+    case VEC_PAIR(KOPS_U8, KOPS_U16): LANES_CAST(vec_u8, vec_u16, uint8_t, N16, +)
+    case VEC_PAIR(KOPS_U16, KOPS_U8): LANES_CAST(vec_u16, vec_u8, uint16_t, N16, +)
     case VEC_PAIR(KOPS_I64, KOPS_I32): LANES_CAST(vec_i64, vec_i32, int64_t, N64, +)
     case VEC_PAIR(KOPS_I64, KOPS_F64): LANES_CAST(vec_i64, vec_f64, int64_t, N64, llrint)
     case VEC_PAIR(KOPS_F32, KOPS_I32): return __builtin_convertvector((vec_i32)v, vec_f32);

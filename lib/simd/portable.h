@@ -12,8 +12,10 @@
 #define VEC_BYTES 16
 #define VEC_REGISTERS 16
 #endif
-#define VEC_HAS_FMA 0 /* fmaf may be a library call of up to 70 ns */
+#define VEC_HAS_PICK 0 /* picks by a variable index go lane by lane */
+#define VEC_HAS_FMA 0  /* vec_fused may take some forty operations */
 
+#include "simd/fused.h"
 #include "simd/lanes.h"
 
 /* The first `bytes` bytes of a vector. The rest load as 0. */
@@ -61,6 +63,32 @@ KOPS_INLINE vec vec_swap(vec v, int bytes) {
     return (vec)result;
 }
 
+/* Lane i of 32 bits gets lane index[i] of a, or past a's lanes, of b. */
+KOPS_INLINE vec vec_pick2(vec a, vec b, vec index) {
+    vec_u32 result;
+    KOPS_UNROLL
+    for (int i = 0; i < VEC_BYTES / 4; i++) {
+        const uint32_t from = ((vec_u32)index)[i];
+        result[i] = ((vec_u32)(from & VEC_BYTES / 4 ? b : a))[from % (VEC_BYTES / 4)];
+    }
+    return (vec)result;
+}
+
+KOPS_INLINE vec vec_pick(vec v, vec index) {
+    return vec_pick2(v, v, index);
+}
+
+/* Byte i gets byte index[i] of its own block, or 0 for an index of 128 or more. */
+KOPS_INLINE vec vec_pick_bytes(vec v, vec index) {
+    vec_u8 result;
+    KOPS_UNROLL
+    for (int i = 0; i < VEC_BYTES; i++) {
+        const uint8_t from = ((vec_u8)index)[i];
+        result[i] = from & 128 ? 0 : ((vec_u8)v)[i - i % 16 + from % 16];
+    }
+    return (vec)result;
+}
+
 /* Whether any lane of a mask of 32 or 64 bits is set. */
 KOPS_INLINE bool vec_any(vec mask) {
     uint64_t any = 0;
@@ -83,6 +111,9 @@ KOPS_INLINE bool vec_any(vec mask) {
 
 /* The next four are for floating lanes. */
 KOPS_INLINE vec vec_fused(kops_dtype type, vec a, vec b, vec c) {
+    if (!FUSED_IN_HARDWARE)
+        return type == KOPS_F32 ? fused_f32(a, b, c)
+                                : (vec)fused_f64((vec_f64)a, (vec_f64)b, (vec_f64)c);
     PORTABLE_LANEWISE(fmaf(a[i], b[i], c[i]),
                       fma(PORTABLE_F64(a), PORTABLE_F64(b), PORTABLE_F64(c)));
 }
@@ -91,7 +122,7 @@ KOPS_INLINE vec vec_sqrt(kops_dtype type, vec v) {
     PORTABLE_LANEWISE(sqrtf(v[i]), sqrt(PORTABLE_F64(v)));
 }
 
-/* Minimum and maximum are unspecified where a lane is NaN. */
+/* Minimum and maximum give NaN where b is NaN, and are unspecified where only a is. */
 KOPS_INLINE vec vec_min(kops_dtype type, vec a, vec b) {
     PORTABLE_LANEWISE(a[i] < b[i] ? a[i] : b[i],
                       PORTABLE_F64(PORTABLE_F64(a) < PORTABLE_F64(b) ? a : b));

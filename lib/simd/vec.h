@@ -5,7 +5,8 @@
  * dtypes at no cost. Comparisons give lanes of all ones or all zeros.
  *
  * A target header supplies what the compiler's vector extension cannot say; portable.h documents
- * that list. The build names the target, so that -march=native cannot change it. */
+ * that list. An operation under `#ifndef VEC_OWN_...` is one that a target may replace, with the
+ * same results. The build names the target, so that -march=native cannot change it. */
 #ifndef KOPS_SIMD_VEC_H
 #define KOPS_SIMD_VEC_H
 
@@ -13,37 +14,53 @@
 
 #include <string.h>
 
-#if defined(KOPS_TARGET_AVX512)
+typedef enum vec_rounding { VEC_NEAREST, VEC_DOWN, VEC_UP, VEC_TOWARD_ZERO } vec_rounding;
+
+#if defined(__cplusplus) /* only GPU kernels are C++ */
+#include "simd/cuda.h"
+#elif defined(KOPS_TARGET_AVX512)
 #include "simd/avx512.h"
 #elif defined(KOPS_TARGET_AVX2)
 #include "simd/avx2.h"
+#elif defined(KOPS_TARGET_NEON)
+#include "simd/neon.h"
 #else
 #include "simd/portable.h"
 #endif
 
+#ifndef VEC_ONE_LANE
+#define VEC_ONE_LANE 0
+#endif
+
+/* For the way of rare lanes, which is kept out of the kernels' loops. */
+#ifndef VEC_RARE
+#define VEC_RARE static __attribute__((noinline, cold, unused))
+#endif
+
 KOPS_INLINE int64_t vec_lanes(kops_dtype type) {
-    return VEC_BYTES / kops_size(type);
+    return VEC_ONE_LANE ? 1 : VEC_BYTES / kops_size(type);
 }
 
 /* ---- Values ---------------------------------------------------------------------------------- */
 
 KOPS_INLINE vec vec_zero(void) {
-    return (vec){0};
+    const vec zero = {0};
+    return zero;
 }
 
 /* The low bits of `bits` in every lane. */
 KOPS_INLINE vec vec_bits(kops_dtype type, uint64_t bits) {
     switch (kops_size(type)) {
-    case 1: return (vec)((vec_u8){0} + (uint8_t)bits);
-    case 2: return (vec)((vec_u16){0} + (uint16_t)bits);
-    case 4: return (vec)((vec_u32){0} + (uint32_t)bits);
-    default: return (vec)((vec_u64){0} + bits);
+    case 1: return (vec)((vec_u8)vec_zero() + (uint8_t)bits);
+    case 2: return (vec)((vec_u16)vec_zero() + (uint16_t)bits);
+    case 4: return (vec)((vec_u32)vec_zero() + (uint32_t)bits);
+    default: return (vec)((vec_u64)vec_zero() + bits);
     }
 }
 
 /* Subtracting zero, unlike adding it, keeps the sign of -0. */
 KOPS_INLINE vec vec_real(kops_dtype type, double x) {
-    return type == KOPS_F32 ? (float)x - (vec_f32){0} : (vec)(x - (vec_f64){0});
+    return type == KOPS_F32 ? (float)x - (vec_f32)vec_zero() : (vec)(x - (vec_f64)vec_zero());
 }
 
 /* The element at p in every lane. */
@@ -57,7 +74,7 @@ KOPS_INLINE vec vec_splat(kops_dtype type, const void *p) {
         double f64;
     } x;
     memcpy(&x, p, (size_t)kops_size(type));
-    if (type == KOPS_F32) return x.f32 - (vec_f32){0};
+    if (type == KOPS_F32) return x.f32 - (vec_f32)vec_zero();
     if (type == KOPS_F64) return vec_real(type, x.f64);
     switch (kops_size(type)) {
     case 1: return vec_bits(type, x.u8);
@@ -131,6 +148,14 @@ KOPS_INLINE vec vec_or(vec a, vec b) {
     return (vec)((vec_u32)a | (vec_u32)b);
 }
 
+KOPS_INLINE vec vec_xor(vec a, vec b) {
+    return (vec)((vec_u32)a ^ (vec_u32)b);
+}
+
+KOPS_INLINE vec vec_not(vec a) {
+    return (vec) ~(vec_u32)a;
+}
+
 /* a where mask is clear, and 0 where it is set. */
 KOPS_INLINE vec vec_unless(vec mask, vec a) {
     return (vec)((vec_u32)a & ~(vec_u32)mask);
@@ -140,15 +165,39 @@ KOPS_INLINE vec vec_select(vec mask, vec if_set, vec if_clear) {
     return vec_or(vec_and(mask, if_set), vec_unless(mask, if_clear));
 }
 
-/* Of floating or signed lanes of 32 or 64 bits. */
-KOPS_INLINE vec vec_less(kops_dtype type, vec a, vec b) {
-    switch (type) {
-    case KOPS_F32: return (vec)(a < b);
-    case KOPS_F64: return (vec)((vec_f64)a < (vec_f64)b);
-    case KOPS_I32: return (vec)((vec_i32)a < (vec_i32)b);
-    default: return (vec)((vec_i64)a < (vec_i64)b);
+/* An operator that minds the sign of integer lanes. Bool counts as u8. */
+#define VEC_SIGNED_CASES(operator)                               \
+    case KOPS_I8: return (vec)((vec_i8)a operator(vec_i8) b);    \
+    case KOPS_U16: return (vec)((vec_u16)a operator(vec_u16) b); \
+    case KOPS_I16: return (vec)((vec_i16)a operator(vec_i16) b); \
+    case KOPS_I32: return (vec)((vec_i32)a operator(vec_i32) b); \
+    case KOPS_I64: return (vec)((vec_i64)a operator(vec_i64) b); \
+    default: return (vec)((vec_u8)a operator(vec_u8) b)
+
+/* Clear where a lane is NaN. */
+#define VEC_ORDER(name, operator)                                                                \
+    KOPS_INLINE vec name(kops_dtype type, vec a, vec b) {                                        \
+        switch (type) {                                                                          \
+        case KOPS_F32: return (vec)(a operator b);                                               \
+        case KOPS_F64: return (vec)((vec_f64)a operator(vec_f64) b); VEC_SIGNED_CASES(operator); \
+        }                                                                                        \
+    }
+
+VEC_ORDER(vec_less, <)
+VEC_ORDER(vec_less_equal, <=)
+
+#ifndef VEC_OWN_WHERE
+/* vec_select for a mask of whole lanes of `type`, which compilers can turn into a blend. */
+KOPS_INLINE vec vec_where(kops_dtype type, vec mask, vec if_set, vec if_clear) {
+#define VEC_WHERE(lanes) (vec)(((lanes)mask & (lanes)if_set) | (~(lanes)mask & (lanes)if_clear))
+    switch (kops_size(type)) {
+    case 1: return VEC_WHERE(vec_i8);
+    case 2: return VEC_WHERE(vec_i16);
+    case 4: return VEC_WHERE(vec_i32);
+    default: return VEC_WHERE(vec_i64);
     }
 }
+#endif
 
 /* Set in the first n lanes. */
 KOPS_INLINE vec vec_first(kops_dtype type, int64_t n) {
@@ -161,6 +210,36 @@ KOPS_INLINE vec vec_first(kops_dtype type, int64_t n) {
 /* Of floating lanes. */
 KOPS_INLINE vec vec_abs(kops_dtype type, vec v) {
     return vec_unless(vec_real(type, -0.0), v);
+}
+
+/* ---- Integer lanes. A shift's count is less than a lane's bits. ------------------------------ */
+
+/* These two see lanes of 32 or 64 bits as unsigned, whatever their type. */
+KOPS_INLINE vec vec_shift_left(kops_dtype type, vec v, unsigned count) {
+    return kops_size(type) == 4 ? (vec)((vec_u32)v << count) : (vec)((vec_u64)v << count);
+}
+
+KOPS_INLINE vec vec_shift_right(kops_dtype type, vec v, unsigned count) {
+    return kops_size(type) == 4 ? (vec)((vec_u32)v >> count) : (vec)((vec_u64)v >> count);
+}
+
+/* These two take a count for each lane. Signed lanes keep their sign to the right. */
+KOPS_INLINE vec vec_shift_left_by(kops_dtype type, vec a, vec b) {
+    switch (kops_size(type)) {
+    case 1: return (vec)((vec_u8)a << (vec_u8)b);
+    case 2: return (vec)((vec_u16)a << (vec_u16)b);
+    case 4: return (vec)((vec_u32)a << (vec_u32)b);
+    default: return (vec)((vec_u64)a << (vec_u64)b);
+    }
+}
+
+KOPS_INLINE vec vec_shift_right_by(kops_dtype type, vec a, vec b) {
+    switch (type) { VEC_SIGNED_CASES(>>); }
+}
+
+/* Of i64 lanes, truncated. No divisor may be 0 or -1. */
+KOPS_INLINE vec vec_quotient(vec a, vec b) {
+    return (vec)((vec_i64)a / (vec_i64)b);
 }
 
 /* ---- Loops ----------------------------------------------------------------------------------- */
@@ -182,15 +261,37 @@ KOPS_INLINE vec_run vec_plan_run(kops_dtype type, const void *out, int64_t n, in
                      may_stream && (whole_lines || n * size >= WORTH_PARTIAL_LINES)};
 }
 
-/* Calls step(..., i, count, stream) over the n elements of `out`. In the inner loops count and
- * stream are constants; the head and the tail share one more copy of the step. */
-#define VEC_FOR_EACH(type, out, n, lanes, may_stream, step, ...)                              \
+/* Whether loads from `in` would chase the stores to `out`, in a loop that runs forwards. Intel's
+ * cores hold a load until a store has its data, if their physical addresses agree in the low 20
+ * bits. Arrays of 2^k bytes on huge pages often lie just so, and each step then waits for the last,
+ * at up to ten times the cost. Backwards, such a store comes after the load. */
+KOPS_INLINE bool vec_chases(const void *in, const void *out) {
+    enum { PERIOD = 1 << 20, REACH = 8 * KOPS_CACHE_LINE };
+    return in && ((uintptr_t)out - (uintptr_t)in - 1) % PERIOD < REACH;
+}
+
+/* The indices of a loop: for (; s.at != s.past; s.at += s.by). */
+typedef struct vec_sweep {
+    int64_t at, past, by;
+} vec_sweep;
+
+/* Takes the whole steps from *i to stop, and moves *i past them. A step is a power of two. */
+KOPS_INLINE vec_sweep vec_take_steps(int64_t *i, int64_t stop, int64_t step, bool backwards) {
+    const int64_t first = *i, end = *i += (stop - first) & -step;
+    return backwards ? (vec_sweep){end - step, first - step, -step} : (vec_sweep){first, end, step};
+}
+
+/* Calls step(..., i, count, stream) over the n elements of `out`. In the inner loops count is a
+ * constant; the head and the tail share one more copy of the step. */
+#define VEC_FOR_EACH(type, out, n, lanes, may_stream, backwards, step, ...)                   \
     do {                                                                                      \
         const vec_run run_ = vec_plan_run(type, out, n, lanes, may_stream);                   \
         for (int64_t i_ = 0, stop_ = run_.head ? run_.head : (n);; i_ = stop_, stop_ = (n)) { \
             const int64_t last_ = stop_ - (lanes);                                            \
-            if (run_.stream)                                                                  \
-                for (; i_ <= last_; i_ += (lanes)) step(__VA_ARGS__, i_, lanes, true);        \
+            if (run_.stream || (backwards))                                                   \
+                for (vec_sweep s_ = vec_take_steps(&i_, stop_, lanes, backwards);             \
+                     s_.at != s_.past; s_.at += s_.by)                                        \
+                    step(__VA_ARGS__, s_.at, lanes, run_.stream);                             \
             for (; i_ <= last_ - (lanes); i_ += 2 * (lanes)) {                                \
                 step(__VA_ARGS__, i_, lanes, false);                                          \
                 step(__VA_ARGS__, i_ + (lanes), lanes, false);                                \

@@ -86,6 +86,7 @@ static inline bool kops_is_device(int device) {
 
 KOPS_INLINE kops_flaw kops_input_flaw(const kops_tensor *x, kops_footprint *print) {
     const kops_flaw flaw = kops_measure(x, print);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): NULL is a flaw */
     return flaw || kops_is_device(x->device) ? flaw : KOPS_FLAW_DEVICE;
 }
 

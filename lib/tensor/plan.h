@@ -7,7 +7,7 @@
 
 enum {
     KOPS_MAX_INPUTS = 16,
-    KOPS_MAX_OPERANDS = KOPS_MAX_INPUTS + 1,
+    KOPS_MAX_OPERANDS = KOPS_MAX_INPUTS + 2, /* an output, and the indices that argmax gives */
     /* A finished plan ends in a spare kept axis and a spare reduced one, both of extent 1, so that
      * a tile can always have one of each. */
     KOPS_PLAN_AXES = KOPS_MAX_DIMS + 2

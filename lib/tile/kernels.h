@@ -22,13 +22,21 @@ typedef struct kops_block {
     int64_t row_stride, col_stride;
 } kops_block;
 
-enum { KOPS_MAP_INPUTS = 2 };
+enum { KOPS_MAP_INPUTS = 3 };
+KOPS_INLINE kops_block kops_block_at(kops_block b, int64_t row, int64_t col) {
+    b.data += row * b.row_stride + col * b.col_stride;
+    return b;
+}
+
+KOPS_INLINE kops_block kops_flipped(kops_block b) {
+    return (kops_block){b.data, b.col_stride, b.row_stride};
+}
 
 /* One call of a kernel that makes each element of out from the same element of its inputs. */
 typedef struct kops_map_args {
     kops_panel out, in[KOPS_MAP_INPUTS];
     int64_t rows, cols;
-    kops_value parameter; /* the kernel's own, such as alpha */
+    kops_value parameter; /* the kernel's own, such as a dtype */
     bool stream;          /* out will not be read soon; the caller runs kops_stream_fence */
 } kops_map_args;
 
@@ -60,9 +68,18 @@ static inline void kops_convert(kops_isa isa, kops_dtype to_dtype, void *to, kop
     kops_convert_kernels_for(isa)->to[to_dtype](&args);
 }
 
+/* Converts between blocks with adjacent columns. After streaming, the caller runs the fence. */
+void kops_convert_rows(kops_isa isa, kops_dtype to_dtype, kops_block to, kops_dtype from_dtype,
+                       kops_block from, int64_t rows, int64_t cols, bool stream);
+
 /* Copies between blocks that do not overlap. If the dtypes differ it converts: one block must then
  * have adjacent columns, and `stage` must hold rows x cols elements of either dtype. */
 void kops_transfer(kops_isa isa, kops_dtype to_dtype, kops_block to, kops_dtype from_dtype,
                    kops_block from, int64_t rows, int64_t cols, void *stage);
+
+/* The same where one block is dense, and the stage is needed even if both have adjacent columns:
+ * short rows with gaps are moved together, and convert as one. */
+void kops_transfer_tile(kops_isa isa, kops_dtype to_dtype, kops_block to, kops_dtype from_dtype,
+                        kops_block from, int64_t rows, int64_t cols, void *stage);
 
 #endif

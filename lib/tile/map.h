@@ -2,15 +2,34 @@
 #ifndef KOPS_TILE_MAP_H
 #define KOPS_TILE_MAP_H
 
+#include "runtime/parallel.h"
 #include "tile/copy.h"
 #include "tile/tiling.h"
 
-/* A kernel, and the dtypes in which it takes its operands. */
+/* One tile of a call's operands. */
+typedef struct kops_map_tile {
+    kops_panel out, in[KOPS_MAX_INPUTS];
+    int64_t rows, cols;
+    bool stream;      /* as in kops_map_args */
+    bool from_memory; /* the inputs are too large to be in a cache */
+} kops_map_tile;
+
+/* Work that a kernel cannot do alone. Each worker has `bytes` of memory, which `start` prepares. */
+typedef struct kops_map_worker {
+    const void *context;
+    int64_t bytes;
+    void (*start)(const void *context, void *memory);
+    void (*run)(void *memory, const kops_map_tile *tile);
+} kops_map_worker;
+
+/* A kernel or a worker, and the dtypes in which it takes its operands. */
 typedef struct kops_map {
     kops_map_fn *kernel;
     kops_value parameter;
-    kops_dtype out, in;
-    kops_dtype splat; /* 0 if it takes no splats */
+    const kops_map_worker *worker; /* if there is no kernel */
+    kops_dtype out, in[KOPS_MAX_INPUTS];
+    kops_dtype splat[KOPS_MAX_INPUTS]; /* 0 for an input that may not be a splat */
+    int64_t cost;                      /* an element's arithmetic, as bytes moved in that time */
 } kops_map;
 
 /* out has elements. Each input broadcasts to it, and is either apart from it or the same view. */
@@ -18,24 +37,39 @@ kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tenso
                           const kops_tensor *const *inputs, int count);
 
 enum {
-    KOPS_UNSHARED_ELEMENTS = 8 << 10,   /* too few for threads, in any dtype */
+    KOPS_UNSHARED_ELEMENTS = 8 << 10,   /* too few for threads, if only moved */
     KOPS_UNPLANNED_ELEMENTS = 512 << 10 /* beside more, a plan costs under 2% */
 };
 
+/* Bytes in an element of each array of a row, or 0 where there is none, and a kops_map's cost. */
+typedef struct kops_row_sizes {
+    uint8_t out, in[KOPS_MAP_INPUTS];
+    int32_t cost;
+} kops_row_sizes;
+
 bool kops_share_row(const kops_call *call, kops_map_fn *kernel, const kops_map_args *args,
-                    kops_dtype out, kops_dtype in);
+                    kops_row_sizes sizes);
 
 /* Runs a kernel on one row with no plan, unless the row is worth streaming. Says whether it did. */
 KOPS_INLINE bool kops_map_row(const kops_call *call, kops_map_fn *kernel, const kops_map_args *args,
-                              kops_dtype out, kops_dtype in) {
-    if (args->cols > KOPS_UNSHARED_ELEMENTS) return kops_share_row(call, kernel, args, out, in);
+                              kops_row_sizes sizes) {
+    if (args->cols > KOPS_UNSHARED_ELEMENTS || args->cols * sizes.cost > KOPS_BYTES_PER_WORKER)
+        return kops_share_row(call, kernel, args, sizes);
     kernel(args);
     return true;
 }
 
+/* The last-level cache that a call can count on. A process that has few of a server's cores, as an
+ * MPI rank or a virtual machine does, shares it with those on the others. */
+static inline int64_t kops_own_cache(const kops_call *call) {
+    enum { MOST_FOR_A_CORE = 16 << 20 };
+    const kops_machine *machine = call->ctx->machine;
+    return kops_min(machine->llc, (int64_t)machine->cores * MOST_FOR_A_CORE);
+}
+
 /* Whether a call that touches this many bytes should write its output past the caches. */
 static inline bool kops_should_stream(const kops_call *call, int64_t bytes) {
-    return bytes > call->ctx->machine->llc;
+    return bytes > kops_own_cache(call) / 4 * 3; /* the rest holds the program's other data */
 }
 
 #endif

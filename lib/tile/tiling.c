@@ -48,17 +48,15 @@ bool kops_is_direct(const kops_tiling *tiling, const kops_operand *operand, kops
 }
 
 static kops_block locate(const kops_port *port, const kops_cursor *at) {
-    const kops_tiling *tiling = port->tiling;
-    const kops_operand *operand = port->operand;
-    return (kops_block){operand->data + kops_cursor_offset(at, tiling->plan, operand),
-                        operand->stride[tiling->row_axis], operand->stride[tiling->col_axis]};
+    return kops_tile_of(port->tiling, port->operand, at);
 }
 
 /* Fills the buffer with dense rows, unless it has them already. */
 static void load(kops_port *port, kops_dtype dtype, kops_block source, int64_t rows, int64_t cols) {
     if (port->held == source.data && port->held_cols == cols && port->held_rows >= rows) return;
     const kops_block buffer = {port->buffer, cols * kops_size(dtype), kops_size(dtype)};
-    kops_transfer(port->isa, dtype, buffer, port->operand->dtype, source, rows, cols, port->stage);
+    kops_transfer_tile(port->isa, dtype, buffer, port->operand->dtype, source, rows, cols,
+                       port->stage);
     port->held = source.data, port->held_rows = rows, port->held_cols = cols;
 }
 
@@ -89,6 +87,6 @@ kops_panel kops_port_target(const kops_port *port, const kops_cursor *at) {
 void kops_port_commit(const kops_port *port, const kops_cursor *at, kops_panel target) {
     if (target.data != port->buffer) return;
     const kops_block buffer = {target.data, target.pitch, kops_size(port->dtype)};
-    kops_transfer(port->isa, port->operand->dtype, locate(port, at), port->dtype, buffer, at->rows,
-                  at->cols, port->stage);
+    kops_transfer_tile(port->isa, port->operand->dtype, locate(port, at), port->dtype, buffer,
+                       at->rows, at->cols, port->stage);
 }

@@ -53,6 +53,13 @@ static inline int64_t kops_cursor_offset(const kops_cursor *at, const kops_plan 
     return offset;
 }
 
+/* An operand's part of a tile, where it lies. */
+static inline kops_block kops_tile_of(const kops_tiling *tiling, const kops_operand *operand,
+                                      const kops_cursor *at) {
+    return (kops_block){operand->data + kops_cursor_offset(at, tiling->plan, operand),
+                        operand->stride[tiling->row_axis], operand->stride[tiling->col_axis]};
+}
+
 /* One worker's access to one operand. */
 typedef struct kops_port {
     const kops_tiling *tiling;

@@ -3,22 +3,24 @@
 #ifndef KOPS_NORMALIZE_CUDA_BOARD_CUH
 #define KOPS_NORMALIZE_CUDA_BOARD_CUH
 
-#include "normalize/cuda/kernels.h"
+#include "normalize/cuda/ragged.h"
+#include "normalize/cuda/settle.h"
+#include "normalize/lines.h"
 #include "reduce/cuda/total.cuh"
 
 /* ---- Measuring ------------------------------------------------------------------------------- */
 
 /* Sums of deviations and of their squares, wider than the compute type. They start as {}. */
-template <class Work> struct kops_moments;
+template <class Work> struct kops_measured;
 
-template <> struct kops_moments<float> {
+template <> struct kops_measured<float> {
     double sum, squares;
 
     __device__ void add(float deviations, float their_squares) {
         sum += deviations, squares += their_squares;
     }
 
-    __device__ void merge(const kops_moments &other) {
+    __device__ void merge(const kops_measured &other) {
         sum += other.sum, squares += other.squares;
     }
 
@@ -27,14 +29,14 @@ template <> struct kops_moments<float> {
     }
 };
 
-template <> struct kops_moments<double> {
+template <> struct kops_measured<double> {
     kops_compensated sum, squares;
 
     __device__ void add(double deviations, double their_squares) {
         sum.add(deviations), squares.add(their_squares);
     }
 
-    __device__ void merge(const kops_moments &other) {
+    __device__ void merge(const kops_measured &other) {
         sum.merge(other.sum), squares.merge(other.squares);
     }
 
@@ -72,11 +74,9 @@ template <class Work> struct kops_posted {
         *this = {Work(c.pivot),  Work(c.scale), Work(c.offset),
                  Work(c.factor), Work(c.boost), false};
         if (varies) return;
-        /* Padding and blank channels are too common to be left to the careful way. */
-        const bool constant = !task.spread.count && s.squares == 0 && s.offset == 0 &&
-                              kops_is_moderate(task.work, task.scale);
-        if (!constant && !kops_can_fold(&task, c)) return;
-        const kops_line line = kops_fold(&task, c.offset, constant ? 0 : c.factor);
+        const bool blank = kops_is_blank(&task, &s, task.scale);
+        if (!blank && !kops_can_fold(task.work, c, task.scale)) return;
+        const kops_line line = kops_fold(c.offset, blank ? 0 : c.factor, task.scale, task.shift);
         pivot = Work(s.pivot), factor = Work(line.gain), offset = Work(line.bias), folded = true;
     }
 
@@ -84,23 +84,20 @@ template <class Work> struct kops_posted {
         return fma(x - pivot, factor, offset);
     }
 
-    /* `mean` is the pivot, unless it varies. */
+    /* `mean` is the pivot, unless it is given. */
+    __device__ vec careful(const kops_normalization &task, vec x, vec mean, bool spread_varies,
+                           vec spread, vec weight, vec bias) const {
+        const vec_coefficients c = {mean, vec_of(scale), vec_of(offset), vec_of(factor),
+                                    vec_of(boost)};
+        return vec_careful_result(vec_type<Work>, &task, x, c, spread_varies, spread, weight, bias);
+    }
+
     __device__ Work result(const kops_normalize_arguments &p, Work x, Work mean, bool spread_varies,
                            Work spread) const {
         if (folded) return on_line(x);
-        const Work half = 0.5, whole = x - mean;
-        const bool fits = isfinite(whole); /* or else the work goes on with half of it */
-        Work z = fits ? whole * scale - offset : (x * half - mean * half) * scale - offset * half;
-        bool flat = scale == 0;
-        if (spread_varies && p.task.is_multiplier) {
-            z *= spread;
-        } else if (spread_varies) {
-            const Work root = spread == spread ? hypot(spread, Work(p.root_epsilon)) : spread;
-            flat = root == 0;
-            z /= root;
-        }
-        z = z * factor * boost * Work(fits ? 1 : 2);
-        return flat ? Work(p.task.shift) : fma(z, Work(p.task.scale), Work(p.task.shift));
+        return vec_value<Work>(careful(p.task, vec_of(x), vec_of(mean), spread_varies,
+                                       vec_of(spread), vec_of(Work(p.task.scale)),
+                                       vec_of(Work(p.task.shift))));
     }
 };
 
@@ -108,7 +105,7 @@ template <class Work> struct kops_posted {
 
 /* The slots form rows of `width`, and each column belongs to one statistic. */
 template <class Work, int lanes> struct kops_board {
-    kops_moments<Work> slots[KOPS_TILE_THREADS * lanes];
+    kops_measured<Work> slots[KOPS_TILE_THREADS * lanes];
     kops_posted<Work> posted[KOPS_TILE_THREADS];
 
     /* Adds all rows into the first, in a fixed order. */

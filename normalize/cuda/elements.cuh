@@ -75,7 +75,7 @@ template <class Work> struct kops_by_elements {
     __device__ void measure(board &b) const {
         if (is_active()) {
             const Work pivot = b.posted[statistic].pivot, scale = b.posted[statistic].scale;
-            kops_moments<Work> moments = {};
+            kops_measured<Work> moments = {};
             for (int i = 0; i <= tile.sample.followers; i++) {
                 const kops_gpu_sample &s = (&tile.sample)[i];
                 const bool own_means = s.mean_varies || (i && tile.p.task.mean.count);

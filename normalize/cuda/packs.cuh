@@ -133,7 +133,7 @@ template <class In> struct kops_by_packs {
     /* Each lane adds up a step in f32, and then adds that to its moments. */
     template <int count, class F>
     __device__ void add_packs(const In *body, int packs, F deviation,
-                              kops_moments<float> (&moments)[lanes]) const {
+                              kops_measured<float> (&moments)[lanes]) const {
         float sum[lanes] = {}, squares[lanes] = {};
         const auto add = [&](int, const float(&x)[lanes]) {
             KOPS_UNROLL
@@ -161,7 +161,7 @@ template <class In> struct kops_by_packs {
         }
         const auto plainly = [&](float x, int j) { return x - pivot[j]; };
         const auto to_scale = [&](float x, int j) { return kops_deviation(x, pivot[j], scale[j]); };
-        kops_moments<float> moments[lanes] = {};
+        kops_measured<float> moments[lanes] = {};
         if (scaled)
             add_packs<2>(in + c.head, c.packs, to_scale, moments);
         else
@@ -194,7 +194,7 @@ template <class In> struct kops_by_packs {
             const float x = own ? in[place] : 0;
             d[i] = own ? kops_deviation(x, pivot, scale) : 0;
         }
-        kops_moments<float> all = b.slots[mine];
+        kops_measured<float> all = b.slots[mine];
         all.add(kops_tree<KOPS_COUNT(d)>([&](int i) { return d[i]; }),
                 kops_tree<KOPS_COUNT(d)>([&](int i) { return d[i] * d[i]; }));
         return all.of(tile.depth);

@@ -3,7 +3,7 @@
 #define KOPS_NORMALIZE_CUDA_TILE_CUH
 
 #include "cuda/access.cuh"
-#include "normalize/cuda/kernels.h"
+#include "normalize/cuda/ragged.h"
 
 using kops_sample_site = kops_site<KOPS_SAMPLE_ARRAYS>;
 

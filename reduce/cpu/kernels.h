@@ -2,10 +2,8 @@
 #ifndef KOPS_REDUCE_CPU_KERNELS_H
 #define KOPS_REDUCE_CPU_KERNELS_H
 
-#include "elementwise/cpu/evaluate.h"
+#include "reduce/cpu/reducer.h"
 #include "reduce/cpu/sweep.h"
-
-#include <string.h>
 
 /* Totals carry more precision than the compute type, so their error does not grow with length.
  * Those of f32 are f64. Those of f64 have a second part, which collects the rounding errors of the
@@ -41,22 +39,32 @@ static inline double kops_compensated_value(double high, double low) {
     return __builtin_isfinite(high) ? high + low : high;
 }
 
-typedef void kops_sum_fn(const kops_totals *totals, const kops_terms *terms, int64_t rows,
-                         int64_t cols);
+/* What a kernel makes of each element x. The last three give two terms, for two pairs of planes. */
+typedef enum kops_sum_form {
+    KOPS_FORM_PLAIN,
+    KOPS_FORM_TIMES_ARRAY,
+    KOPS_FORM_TIMES_SPLAT,
+    KOPS_FORM_MAGNITUDE,
+    KOPS_FORM_SQUARE,
+    KOPS_FORM_EXP,           /* exp(x - centre) */
+    KOPS_FORM_NUMBERS,       /* x and 1, unless x is NaN */
+    KOPS_FORM_DEVIATION,     /* x - centre, and its square */
+    KOPS_FORM_NAN_DEVIATION, /* the same, unless x is NaN */
+    KOPS_FORM_END
+} kops_sum_form;
 
 typedef struct kops_sum_kernels_of_type {
-    kops_sum_fn *by_rows, *by_columns;
-    double (*one_row)(const kops_terms *terms, int64_t cols); /* for floating types */
+    kops_add_fn *add[KOPS_FORM_END]; /* to totals in a pair of planes; the reducer is not used */
+    /* Writes a tile's terms densely, with their second factor if any, and times `factor`. */
+    void (*multiply)(void *out, const kops_reduce_tile *tile, double factor);
     void (*merge)(kops_totals into, kops_totals from, int64_t count);
     /* Leaves each total, over the divisor, in its high part. For floating types. */
     void (*finish)(kops_totals totals, int64_t count, double divisor);
-    /* Whether every total is below the limit in magnitude. NaN is not, and integers are. */
-    bool (*all_below)(kops_totals totals, int64_t count, double limit);
 } kops_sum_kernels_of_type;
 
 struct kops_sum_kernels {
-    /* By compute type. Some narrower dtypes have by_rows and by_columns, which work in f32 and take
-     * no second factor. */
+    void (*describe)(kops_reducer *r);
+    /* By compute type. f16 and bf16 have plain sums and sums of squares, which work in f32. */
     kops_sum_kernels_of_type of[KOPS_DTYPE_END];
 };
 

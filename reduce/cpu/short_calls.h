@@ -1,40 +1,97 @@
-/* The short way of sums: straight from the door to a kernel. */
+/* The short way: from the door straight to a kernel, for all of a small dense array of f32 or f64,
+ * with outputs of the same dtype. Each function says whether it did the call. */
 #ifndef KOPS_REDUCE_CPU_SHORT_CALLS_H
 #define KOPS_REDUCE_CPU_SHORT_CALLS_H
 
-#include "reduce/cpu/kernels.h"
+#include "reduce/operations.h"
 #include "tensor/short_way.h"
 
-KOPS_INLINE bool kops_holds_one_total(const kops_tensor *out, const kops_tensor *x) {
+#include <math.h>
+
+enum { KOPS_SHORT_REDUCTION = 16 << 10 }; /* past this many terms, threads begin to pay */
+
+/* Each gives NaN if the row needs the general way's care. */
+typedef struct kops_row_kernels_of_type {
+    double (*sum)(const void *x, int64_t n);
+    double (*dot)(const void *a, const void *b, int64_t n);
+    double (*norm2)(const void *x, int64_t n);
+    double (*extreme)(kops_reduce_op op, const void *x, int64_t n);
+    double (*logsumexp)(const void *x, int64_t n);
+    double (*squares_about)(const void *x, int64_t n, double mean);
+} kops_row_kernels_of_type;
+
+struct kops_row_kernels {
+    kops_row_kernels_of_type of[2]; /* f32 and f64 */
+};
+
+KOPS_DISPATCH(kops_row_kernels)
+
+/* The number of terms if x suits the short way, or else 0. */
+KOPS_INLINE int64_t kops_short_depth(const kops_call *call, const kops_tensor *x, kops_axes axes) {
+    const int64_t length = kops_short_length(call, x, KOPS_SHORT_REDUCTION);
+    if (!length || x->dtype < KOPS_F32 || call->ctx->math == KOPS_MATH_REPRODUCIBLE) return 0;
+    const bool only_axis = x->ndim == 1 && (axes == KOPS_AXIS(0) || axes == KOPS_AXIS(-1));
+    return axes == KOPS_ALL_AXES || only_axis ? length : 0;
+}
+
+KOPS_INLINE bool kops_holds_one_result(const kops_tensor *out, const kops_tensor *x) {
     if (!kops_has_host_data(out) || (out->ndim && out->ndim != x->ndim)) return false;
     for (int i = 0; i < out->ndim; i++)
         if (out->shape[i] != 1) return false;
+    return out->dtype == x->dtype;
+}
+
+KOPS_INLINE const kops_row_kernels_of_type *kops_short_kernels(const kops_call *call,
+                                                               const kops_tensor *x) {
+    return &kops_row_kernels_for(call->ctx->isa)->of[x->dtype - KOPS_F32];
+}
+
+KOPS_INLINE bool kops_store_short(const kops_tensor *out, double result) {
+    if (isnan(result)) return false;
+    if (out->dtype == KOPS_F32)
+        *(float *)out->data = (float)result;
+    else
+        *(double *)out->data = result;
     return true;
 }
 
-/* Sums all of a, or of a * b, if everything is f32 or everything f64. Says whether it did. */
-KOPS_INLINE bool kops_sum_short(const kops_call *call, kops_reduction op, const kops_tensor *out,
-                                const kops_tensor *a, const kops_tensor *b, bool product,
-                                kops_axes axes) {
-    enum { MOST = 16 << 10 }; /* past this, threads begin to pay */
-    const int64_t length = kops_short_length(call, a, MOST);
-    if (!length || a->dtype < KOPS_F32 || !kops_holds_one_total(out, a) || out->dtype != a->dtype ||
-        (product && !(kops_is_twin(b, a) && b->dtype == a->dtype)))
-        return false;
-    const bool only_axis = a->ndim == 1 && (axes == KOPS_AXIS(0) || axes == KOPS_AXIS(-1));
-    if ((axes != KOPS_ALL_AXES && !only_axis) || (op != KOPS_SUM && op != KOPS_MEAN) ||
-        call->ctx->math == KOPS_MATH_REPRODUCIBLE)
-        return false;
+KOPS_INLINE bool kops_reduce_short(const kops_call *call, kops_reduction op, const kops_tensor *out,
+                                   const kops_tensor *x, kops_axes axes) {
+    const int64_t n = kops_short_depth(call, x, axes);
+    if (!n || !kops_holds_one_result(out, x)) return false;
+    const kops_row_kernels_of_type *row = kops_short_kernels(call, x);
+    switch (op) {
+    case KOPS_SUM: return kops_store_short(out, row->sum(x->data, n));
+    case KOPS_MEAN: return kops_store_short(out, row->sum(x->data, n) / (double)n);
+    case KOPS_NORM2: return kops_store_short(out, row->norm2(x->data, n));
+    case KOPS_MIN: return kops_store_short(out, row->extreme(KOPS_REDUCE_MIN, x->data, n));
+    case KOPS_MAX: return kops_store_short(out, row->extreme(KOPS_REDUCE_MAX, x->data, n));
+    case KOPS_NORM_INF:
+        return kops_store_short(out, row->extreme(KOPS_REDUCE_NORM_INF, x->data, n));
+    case KOPS_LOGSUMEXP: return kops_store_short(out, row->logsumexp(x->data, n));
+    default: return false;
+    }
+}
 
-    const kops_terms terms = {.a.data = a->data, .b.data = product ? b->data : NULL};
-    double total = kops_sum_kernels_for(call->ctx->isa)->of[a->dtype].one_row(&terms, length);
-    if (!__builtin_isfinite(total)) return false; /* it may have overflowed only on the way */
-    if (op == KOPS_MEAN) total /= (double)length;
-    if (out->dtype == KOPS_F32)
-        *(float *)out->data = (float)total;
-    else
-        *(double *)out->data = total;
-    return true;
+KOPS_INLINE bool kops_dot_short(const kops_call *call, const kops_tensor *out, const kops_tensor *a,
+                                const kops_tensor *b, kops_axes axes) {
+    const int64_t n = kops_short_depth(call, a, axes);
+    return n && kops_holds_one_result(out, a) && kops_is_twin(b, a) && b->dtype == a->dtype &&
+           kops_store_short(out, kops_short_kernels(call, a)->dot(a->data, b->data, n));
+}
+
+KOPS_INLINE bool kops_moments_short(const kops_call *call, const kops_tensor *mean,
+                                    const kops_tensor *variance, const kops_tensor *x,
+                                    kops_axes axes, double ddof) {
+    const int64_t n = kops_short_depth(call, x, axes);
+    if (!n || !((double)n > ddof) || (mean && !kops_holds_one_result(mean, x)) ||
+        !kops_holds_one_result(variance, x))
+        return false;
+    const kops_row_kernels_of_type *row = kops_short_kernels(call, x);
+    const double centre = row->sum(x->data, n) / (double)n;
+    return kops_store_short(variance,
+                            row->squares_about(x->data, n, centre) / ((double)n - ddof)) &&
+           (!mean || kops_store_short(mean, centre));
 }
 
 #endif

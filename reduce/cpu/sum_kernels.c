@@ -1,243 +1,145 @@
-/* Adds tiles of terms to totals. Compiled once for each code path. */
-#include "reduce/cpu/total.h"
-#include "simd/convert.h"
+/* Sums, means, dot products, norm1 and norm2. Compiled once for each code path.
+ *
+ * A state is a total in two planes. Where NaN is left out, a second total counts the terms. */
+#include "reduce/cpu/sums.h"
 
-/* One core reads a third faster from memory when it follows several streams at once. So long runs
- * are braided: cut into strands, of a page or more, that advance together. */
-enum { STRANDS = 4, BRAID_BYTES = STRANDS * 4096 };
+enum { SUM = 0, COUNT = 2 };
 
-enum { TREE = 16 };
-
-typedef enum form { PLAIN, TIMES_ARRAY, TIMES_SPLAT } form;
-
-/* A line of vectors through a tile: along a row, or down the rows. */
-typedef struct line {
-    kops_dtype work, stored; /* of the lanes, and of a */
-    form form;
-    const char *a, *b;
-    int64_t a_step, b_step; /* in bytes */
-} line;
-
-/* A macro, so that the forms that such a dtype lacks are dropped before they are inlined. */
-#define IS_NARROW(dtype) ((dtype) < KOPS_I32 || (dtype) == KOPS_F16 || (dtype) == KOPS_BF16)
-
-KOPS_INLINE kops_dtype work_for(kops_dtype stored) {
-    return IS_NARROW(stored) ? KOPS_F32 : stored;
-}
-
-KOPS_INLINE void advance(line *x, int64_t count) {
-    x->a += count * x->a_step;
-    if (x->form != PLAIN) x->b += count * x->b_step;
-}
-
-KOPS_INLINE vec load_a(const line *x, int i, int64_t n) {
-    return vec_widen(x->stored, vec_load(x->stored, x->a + i * x->a_step, 0, n));
-}
-
-KOPS_INLINE vec load_b(const line *x, int i, int64_t n) {
-    const char *b = x->b + i * x->b_step;
-    if (x->form == TIMES_ARRAY) return vec_load(x->work, b, 0, n);
-    /* An infinite factor would turn the zeros past a tail into NaN. */
-    const vec splat = vec_splat(x->work, b);
-    return n == vec_lanes(x->work) ? splat : vec_and(splat, vec_first(x->work, n));
-}
-
-/* The product is never fused with the sum: a formula's steps are rounded as written. */
-KOPS_INLINE vec term(const line *x, int i, int64_t n) {
-    return x->form == PLAIN ? load_a(x, i, n) : vec_mul(x->work, load_a(x, i, n), load_b(x, i, n));
-}
-
-/* Takes the next `count` vectors, a power of two, of n lanes each, and gives their sum. */
-KOPS_INLINE vec take(line *x, int count, int64_t n) {
-    vec v[TREE];
-    v[0] = term(x, 0, n);
-    KOPS_UNROLL
-    for (int i = 0; i < count / 2; i++)
-        v[i] = vec_add(x->work, term(x, 2 * i, n), term(x, 2 * i + 1, n));
-    advance(x, count);
-    return count == 1 ? v[0] : vec_tree(x->work, v, count / 2);
-}
-
-/* As take, for any count below `limit`. Small trees join first, so no term meets more additions
- * than in a tree of `limit`. */
-KOPS_INLINE vec take_rest(line *x, vec sum, int64_t count, int limit, int64_t n) {
-    KOPS_UNROLL
-    for (int size = 1; size < limit; size *= 2)
-        if (count & size) sum = vec_add(x->work, sum, take(x, size, n));
-    return sum;
-}
-
-/* Takes `trees` times TREE vectors, as a braid. */
-KOPS_INLINE vec_total take_braid(line *x, int64_t trees) {
-    enum { TURN = TREE / STRANDS };
-    vec_total total = {vec_zero(), vec_zero()};
-    for (int64_t tree = 0; tree < trees; tree++, advance(x, TURN)) {
-        vec v[2 * STRANDS];
-        KOPS_UNROLL
-        for (int i = 0; i < STRANDS; i++) {
-            line strand = *x;
-            advance(&strand, i * TURN * trees);
-            v[i] = take(&strand, TURN, vec_lanes(x->work));
-        }
-        total = vec_total_add(x->work, total, vec_tree(x->work, v, STRANDS));
+#define DEFINE_ADD(form, type)                                                             \
+    static void add_##form##_##type(const kops_reducer *r, const kops_reduce_tile *tile) { \
+        kops_walker w = sum_walker(KOPS_##type, KOPS_FORM_##form, tile);                   \
+        (void)r;                                                                           \
+        sum_tile(&w);                                                                      \
     }
-    advance(x, (TREE - TURN) * trees);
-    return total;
+#define EACH_OF_HALF(X, type) X(PLAIN, type) X(SQUARE, type)
+#define EACH_OF_INTEGER(X, type) \
+    X(PLAIN, type) X(TIMES_ARRAY, type) X(TIMES_SPLAT, type) X(MAGNITUDE, type)
+#define EACH_OF_FLOATING(X, type) \
+    EACH_OF_INTEGER(X, type)      \
+    X(SQUARE, type) X(EXP, type) X(NUMBERS, type) X(DEVIATION, type) X(NAN_DEVIATION, type)
+#define EACH_ADD(X)          \
+    EACH_OF_HALF(X, F16)     \
+    EACH_OF_HALF(X, BF16)    \
+    EACH_OF_INTEGER(X, I64)  \
+    EACH_OF_FLOATING(X, F32) \
+    EACH_OF_FLOATING(X, F64)
+EACH_ADD(DEFINE_ADD)
+
+static const kops_sum_kernels_of_type *kernels_of(kops_dtype dtype) {
+    return &VEC_TARGET(kops_sum_kernels).of[dtype];
 }
 
-KOPS_INLINE vec_total sum_row(kops_dtype stored, form form, const kops_terms *terms, int64_t row,
-                              int64_t cols) {
-    const kops_dtype work = work_for(stored);
-    const int64_t lanes = vec_lanes(work), tail = cols & (lanes - 1);
-    line x = {work, stored, form, kops_panel_row(terms->a, row), NULL, lanes * kops_size(stored),
-              0};
-    if (form != PLAIN) x.b = kops_panel_row(terms->b, row);
-    if (form == TIMES_ARRAY) x.b_step = VEC_BYTES;
-
-    vec_total total = {vec_zero(), vec_zero()};
-    int64_t vectors = (int64_t)((uint64_t)cols / (uint64_t)lanes);
-    const bool is_short = vectors < TREE;
-    if (form != TIMES_SPLAT && vectors * x.a_step >= BRAID_BYTES) {
-        total = take_braid(&x, vectors / TREE);
-        vectors %= TREE;
-    }
-    for (; vectors >= TREE; vectors -= TREE)
-        total = vec_total_add(work, total, take(&x, TREE, lanes));
-
-    line end = x;
-    advance(&end, vectors);
-    const vec rest = take_rest(&x, tail ? term(&end, 0, tail) : vec_zero(), vectors, TREE, lanes);
-    return is_short ? vec_total_of(work, rest) : vec_total_add(work, total, rest);
+static void add_products(const kops_reducer *r, const kops_reduce_tile *tile) {
+    const kops_panel b = tile->terms.b;
+    const kops_sum_form product = b.splat ? KOPS_FORM_TIMES_SPLAT : KOPS_FORM_TIMES_ARRAY;
+    kernels_of(r->reads)->add[b.data ? product : KOPS_FORM_PLAIN](r, tile);
 }
 
-KOPS_INLINE void by_rows(kops_dtype stored, form form, const kops_totals *totals,
-                         const kops_terms *terms, int64_t rows, int64_t cols) {
-    const int64_t strand = (rows + STRANDS - 1) / STRANDS;
-    for (int64_t first = 0; first < strand; first++)
-        for (int64_t row = first; row < rows; row += strand)
-            vec_collapse_into(work_for(stored), *totals, row,
-                              sum_row(stored, form, terms, row, cols));
+KOPS_INLINE void multiply_step(kops_dtype work, void *out, const char *a, const char *b, bool splat,
+                               vec factor, int64_t i, int64_t n, bool stream) {
+    vec x = vec_load(work, a, i, n);
+    if (b) x = vec_mul(work, x, splat ? vec_splat(work, b) : vec_load(work, b, i, n));
+    vec_put(work, out, i, n, work == KOPS_I64 ? x : vec_mul(work, x, factor), stream);
 }
 
-KOPS_INLINE void sum_columns(line x, kops_totals totals, int64_t rows, int64_t col, int64_t n) {
-    x.a += col * kops_size(x.stored);
-    if (x.form == TIMES_ARRAY) x.b += col * kops_size(x.work);
-    const vec sum = rows == KOPS_ROW_BLOCK ? take(&x, KOPS_ROW_BLOCK, n)
-                                           : take_rest(&x, vec_zero(), rows, KOPS_ROW_BLOCK, n);
-    vec_add_to_totals(x.work, totals, col, sum);
+KOPS_INLINE void multiply(kops_dtype work, char *out, const kops_reduce_tile *tile, double factor) {
+    const kops_terms terms = tile->terms;
+    const int64_t rows = tile->rows, cols = tile->cols;
+    for (int64_t row = 0; row < rows; row++, out += cols * kops_size(work))
+        VEC_FOR_EACH(work, out, cols, vec_lanes(work), false, false, multiply_step, work, out,
+                     kops_panel_row(terms.a, row),
+                     terms.b.data ? kops_panel_row(terms.b, row) : NULL, terms.b.splat,
+                     vec_real(work, factor));
 }
 
-KOPS_INLINE void sum_row_block(line x, kops_totals totals, int64_t rows, int64_t cols) {
-    const int64_t lanes = vec_lanes(x.work);
-    int64_t col = 0;
-    for (; col + lanes <= cols; col += lanes) sum_columns(x, totals, rows, col, lanes);
-    if (col < cols) sum_columns(x, totals, rows, col, cols - col);
-}
-
-/* A block's rows are far apart, so that each goes on where it stopped: they are a braid. */
-KOPS_INLINE void by_columns(kops_dtype stored, form form, const kops_totals *totals,
-                            const kops_terms *terms, int64_t rows, int64_t cols) {
-    line x = {work_for(stored), stored,         form,          terms->a.data,
-              terms->b.data,    terms->a.pitch, terms->b.pitch};
-    const int64_t blocks = rows / KOPS_ROW_BLOCK;
-    for (int64_t block = 0; block < blocks; block++, advance(&x, 1)) {
-        line braid = x;
-        braid.a_step *= blocks, braid.b_step *= blocks;
-        sum_row_block(braid, *totals, KOPS_ROW_BLOCK, cols);
-    }
-    advance(&x, (KOPS_ROW_BLOCK - 1) * blocks);
-    if (rows % KOPS_ROW_BLOCK) sum_row_block(x, *totals, rows & (KOPS_ROW_BLOCK - 1), cols);
-}
-
-KOPS_INLINE double one_row(kops_dtype work, const kops_terms *terms, int64_t cols) {
-    const vec_total t =
-        vec_total_across(work, terms->b.data ? sum_row(work, TIMES_ARRAY, terms, 0, cols)
-                                             : sum_row(work, PLAIN, terms, 0, cols));
-    return ((vec_f64)t.a)[0] + (work == KOPS_F64 ? ((vec_f64)t.b)[0] : 0);
-}
-
-KOPS_INLINE void merge_step(kops_dtype work, kops_totals into, kops_totals from, int64_t i,
-                            int64_t n, bool stream) {
+KOPS_INLINE void merge_totals(kops_dtype work, kops_totals into, kops_totals from, int64_t count) {
     const kops_dtype type = work == KOPS_I64 ? work : KOPS_F64;
-    const vec high = vec_load(type, into.high, i, n), more = vec_load(type, from.high, i, n);
-    vec_total t = {vec_add(type, high, more), vec_zero()};
-    if (work == KOPS_F64) {
-        const vec low =
-            vec_add(type, vec_load(type, into.low, i, n), vec_load(type, from.low, i, n));
-        t = vec_two_sum((vec_total){high, low}, more);
-        vec_store(type, into.low, i, n, t.b);
+    for (int64_t i = 0; i < count; i += vec_lanes(type)) {
+        const int64_t n = kops_min(count - i, vec_lanes(type));
+        const vec high = vec_load(type, into.high, i, n), more = vec_load(type, from.high, i, n);
+        vec_total t = {vec_add(type, high, more), vec_zero()};
+        if (work == KOPS_F64) {
+            t = vec_merge_totals((vec_total){high, vec_load(type, into.low, i, n)},
+                                 (vec_total){more, vec_load(type, from.low, i, n)});
+            vec_store(type, into.low, i, n, t.b);
+        }
+        vec_store(type, into.high, i, n, t.a);
     }
-    vec_put(type, into.high, i, n, t.a, stream);
 }
 
-KOPS_INLINE void finish(kops_dtype work, kops_totals totals, int64_t count, double divisor) {
+KOPS_INLINE void finish_totals(kops_dtype work, kops_totals totals, int64_t count, double divisor) {
     if (work == KOPS_I64 || (work == KOPS_F32 && divisor == 1)) return;
-    const int64_t lanes = vec_lanes(KOPS_F64);
+    const int64_t lanes = VEC_SLOTS;
     for (int64_t i = 0; i < count; i += lanes) {
         vec value = vec_load(KOPS_F64, totals.high, i, lanes);
-        if (work == KOPS_F64) {
-            const vec finite = vec_less(work, vec_abs(work, value), vec_real(work, INFINITY));
-            value = vec_add(work, value, vec_and(finite, vec_load(work, totals.low, i, lanes)));
-        }
+        if (work == KOPS_F64)
+            value = vec_total_value((vec_total){value, vec_load(work, totals.low, i, lanes)});
         if (divisor != 1) value = vec_div(KOPS_F64, value, vec_real(KOPS_F64, divisor));
         vec_store(KOPS_F64, totals.high, i, lanes, value);
     }
 }
 
-KOPS_INLINE bool all_below(kops_dtype work, kops_totals totals, int64_t count, double limit) {
-    if (work == KOPS_I64) return true;
-    const int64_t lanes = vec_lanes(KOPS_F64);
-    const vec all = vec_bits(KOPS_I64, UINT64_MAX);
-    vec below = all;
-    for (int64_t i = 0; i < count; i += lanes) {
-        vec value = vec_load(KOPS_F64, totals.high, i, lanes);
-        if (work == KOPS_F64) value = vec_add(work, value, vec_load(work, totals.low, i, lanes));
-        const vec size = vec_abs(KOPS_F64, value);
-        below = vec_and(below, vec_less(KOPS_F64, size, vec_real(KOPS_F64, limit)));
+#define DEFINE_TOTALS(type)                                                               \
+    static void multiply_##type(void *out, const kops_reduce_tile *tile, double factor) { \
+        multiply(KOPS_##type, out, tile, factor);                                         \
+    }                                                                                     \
+    static void merge_##type(kops_totals into, kops_totals from, int64_t count) {         \
+        merge_totals(KOPS_##type, into, from, count);                                     \
+    }                                                                                     \
+    static void finish_##type(kops_totals totals, int64_t count, double divisor) {        \
+        finish_totals(KOPS_##type, totals, count, divisor);                               \
     }
-    return !vec_any(vec_unless(below, all));
+#define EACH_WORK(X) X(I64) X(F32) X(F64)
+EACH_WORK(DEFINE_TOTALS)
+
+static void merge(const kops_reducer *r, kops_states into, kops_states from, int64_t count) {
+    for (int plane = 0; plane < r->planes; plane += 2)
+        kernels_of(r->task->work)
+            ->merge((kops_totals){kops_plane(into, plane), kops_plane(into, plane + 1)},
+                    (kops_totals){kops_plane(from, plane), kops_plane(from, plane + 1)}, count);
 }
 
-#define DEFINE_SUM(kernel, type)                                                                  \
-    static void kernel##_##type(const kops_totals *totals, const kops_terms *terms, int64_t rows, \
-                                int64_t cols) {                                                   \
-        if (IS_NARROW(KOPS_##type) || !terms->b.data)                                             \
-            kernel(KOPS_##type, PLAIN, totals, terms, rows, cols);                                \
-        else if (terms->b.splat)                                                                  \
-            kernel(KOPS_##type, TIMES_SPLAT, totals, terms, rows, cols);                          \
-        else                                                                                      \
-            kernel(KOPS_##type, TIMES_ARRAY, totals, terms, rows, cols);                          \
+static unsigned finish(const kops_reducer *reducer, kops_states states, int64_t count,
+                       kops_scale scale) {
+    const kops_reducer r = *reducer;
+    const kops_reduce_op op = r.task->op;
+    const kops_dtype work = r.task->work;
+    const bool counted = r.task->skip_nan;
+    const vec depth = vec_real(KOPS_F64, (double)r.task->depth);
+    const vec unscale = vec_real(KOPS_F64, 1 / kops_scale_factor(op, work, scale));
+    vec all = vec_zero();
+    for (int64_t i = 0; i < count; i += VEC_SLOTS) {
+        const vec_total total = vec_get_pairs(states, SUM, i);
+        vec value = vec_total_value(total), wishes = vec_wish_of_sum(total);
+        if (op == KOPS_REDUCE_MEAN) {
+            value = vec_div(KOPS_F64, value, counted ? vec_get_slots(states, COUNT, i) : depth);
+        } else if (op == KOPS_REDUCE_NORM2) {
+            wishes = vec_or(wishes, vec_wish_of_squares(work, value, depth));
+            value = vec_sqrt(KOPS_F64, value);
+        }
+        vec_set_slots(states, SUM, i, vec_mul(KOPS_F64, value, unscale));
+        all = vec_note_wishes(&r, states, i, count, wishes, all);
     }
-#define DEFINE_SUMS(type) DEFINE_SUM(by_rows, type) DEFINE_SUM(by_columns, type)
-#define DEFINE_TOTALS(type)                                                              \
-    static void merge_##type(kops_totals into, kops_totals from, int64_t count) {        \
-        VEC_FOR_EACH(KOPS_F64, into.high, count, vec_lanes(KOPS_F64), false, merge_step, \
-                     KOPS_##type, into, from);                                           \
-    }                                                                                    \
-    static bool all_below_##type(kops_totals totals, int64_t count, double limit) {      \
-        return all_below(KOPS_##type, totals, count, limit);                             \
-    }                                                                                    \
-    static void finish_##type(kops_totals totals, int64_t count, double divisor) {       \
-        finish(KOPS_##type, totals, count, divisor);                                     \
-    }
-#define DEFINE_ROW(type)                                                  \
-    static double one_row_##type(const kops_terms *terms, int64_t cols) { \
-        return one_row(KOPS_##type, terms, cols);                         \
-    }
+    return vec_all_wishes(all);
+}
 
-#define EACH_NARROW(X) X(U8) X(I8) X(F16) X(BF16)
-#define EACH_FLOATING(X) X(F32) X(F64)
-#define EACH_WORK(X) X(I64) EACH_FLOATING(X)
-EACH_NARROW(DEFINE_SUMS)
-EACH_WORK(DEFINE_SUMS)
-EACH_WORK(DEFINE_TOTALS)
-EACH_FLOATING(DEFINE_ROW)
+static void describe(kops_reducer *r) {
+    const kops_reduce_task *task = r->task;
+    kops_sum_form form = task->skip_nan ? KOPS_FORM_NUMBERS : KOPS_FORM_PLAIN;
+    if (task->op == KOPS_REDUCE_NORM1) form = KOPS_FORM_MAGNITUDE;
+    if (task->op == KOPS_REDUCE_NORM2) form = KOPS_FORM_SQUARE;
+    r->takes_products = form == KOPS_FORM_PLAIN;
+    r->clear = kops_clear_to_zero;
+    r->add = r->takes_products ? add_products : kernels_of(r->reads)->add[form];
+    r->merge = merge;
+    r->finish = task->work == KOPS_I64 ? NULL : finish;
+    r->planes = task->skip_nan ? 4 : 2;
+    r->gives = task->work == KOPS_I64 ? KOPS_I64 : KOPS_F64;
+}
 
-#define SUMS(type) \
-    .of[KOPS_##type].by_rows = by_rows_##type, .of[KOPS_##type].by_columns = by_columns_##type,
-#define TOTALS(type)                                                                \
-    .of[KOPS_##type].merge = merge_##type, .of[KOPS_##type].finish = finish_##type, \
-    .of[KOPS_##type].all_below = all_below_##type,
-#define ROW(type) .of[KOPS_##type].one_row = one_row_##type,
-const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {
-    EACH_NARROW(SUMS) EACH_WORK(SUMS) EACH_WORK(TOTALS) EACH_FLOATING(ROW)};
+#define ADD(form, type) .of[KOPS_##type].add[KOPS_FORM_##form] = add_##form##_##type,
+#define TOTALS(type)                                                                    \
+    .of[KOPS_##type].multiply = multiply_##type, .of[KOPS_##type].merge = merge_##type, \
+    .of[KOPS_##type].finish = finish_##type,
+const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {.describe = describe,
+                                                              EACH_ADD(ADD) EACH_WORK(TOTALS)};

@@ -6,7 +6,8 @@ enum {
     /* A row with fewer elements costs more to add across its lanes than to transpose. */
     LONG_ROW = 32,
     /* Folded rows this wide give enough totals to hide the latency of adding to one. */
-    FOLDED_WIDTH = 64,
+    FOLDED_VECTORS = 4,
+    FOLDED_WIDTH = FOLDED_VECTORS * KOPS_SWEEP_LANES,
     /* A column of splats has to fit in a buffer. */
     MOST_ROWS = KOPS_TILE_BYTES / sizeof(kops_value)
 };
@@ -28,40 +29,49 @@ static void set_axes(kops_sweep *sweep, int row_axis, int col_axis, bool flat) {
     sweep->by_rows = kops_plan_reduces(plan, col_axis);
 }
 
-static void orient_reduced_inner(kops_sweep *sweep, const kops_plan *plan) {
+static void orient_reduced_inner(kops_sweep *sweep, const kops_plan *plan, bool one_axis) {
     const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
     const int reduced = find_axis(plan, true, KOPS_SWEEP_LANES, 0);
     if (plan->shape[0] >= LONG_ROW)
         set_axes(sweep, find_axis(plan, false, 1, -1), 0, false);
     else if (plan->shape[kept] >= KOPS_SWEEP_LANES)
         set_axes(sweep, 0, kept, false);
-    else if (plan->shape[reduced] > plan->shape[kept])
-        set_axes(sweep, reduced, 0, true);
-    else
+    else if (plan->shape[reduced] <= plan->shape[kept])
         set_axes(sweep, kept, 0, false);
+    else if (one_axis)
+        set_axes(sweep, kept, plan->shape[reduced] > plan->shape[0] ? reduced : 0, false);
+    else
+        set_axes(sweep, reduced, 0, true);
 }
 
 static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
     const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
     const int reduced = find_axis(plan, true, KOPS_ROW_BLOCK, -1);
     const int64_t cols = plan->shape[0], rows = plan->shape[reduced];
-    if (cols >= KOPS_SWEEP_LANES || (cols * rows < FOLDED_WIDTH && plan->shape[kept] > cols)) {
+    if (cols >= sweep->lanes || (cols >= KOPS_SWEEP_LANES && rows < LONG_ROW) ||
+        (cols * rows < FOLDED_WIDTH && plan->shape[kept] > cols)) {
         set_axes(sweep, reduced, kept, false);
         return;
     }
     /* Folding the totals back must stay a small part of the work. */
-    while ((cols * sweep->fold % KOPS_SWEEP_LANES || cols * sweep->fold < FOLDED_WIDTH) &&
-           sweep->fold * KOPS_ROW_BLOCK <= rows)
+    while (
+        (cols * sweep->fold % sweep->lanes || cols * sweep->fold < FOLDED_VECTORS * sweep->lanes) &&
+        sweep->fold * KOPS_ROW_BLOCK <= rows && cols * sweep->fold <= KOPS_SWEEP_WIDTH / 4)
         sweep->fold *= 2;
     set_axes(sweep, reduced, 0, sweep->fold > 1);
 }
 
 void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan) {
+    kops_sweep_orient_for(sweep, plan, KOPS_SWEEP_LANES, false);
+}
+
+void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, int64_t lanes, bool one_axis) {
+    sweep->lanes = lanes;
     sweep->tiling.plan = plan;
     sweep->fold = 1;
     sweep->kept = ~plan->reduced;
     if (kops_plan_reduces(plan, 0))
-        orient_reduced_inner(sweep, plan);
+        orient_reduced_inner(sweep, plan, one_axis);
     else
         orient_kept_inner(sweep, plan);
 }
@@ -81,13 +91,12 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
         tiling->rows = portion(height, room / tiling->cols, sweep->fold * KOPS_ROW_BLOCK);
     } else if (sweep->by_rows) {
         /* Kernels by rows take 16 vectors at a time. */
-        tiling->cols =
-            portion(tiling->cols, kops_min(room, most_cols), 16 * (int64_t)KOPS_SWEEP_LANES);
+        tiling->cols = portion(tiling->cols, kops_min(room, most_cols), 16 * sweep->lanes);
         tiling->rows = portion(height, kops_min(room / tiling->cols, KOPS_SWEEP_WIDTH), 1);
     } else {
         const int64_t least_rows = height < LONG_ROW ? height : KOPS_ROW_BLOCK;
         most_cols = kops_min(kops_min(most_cols, KOPS_SWEEP_WIDTH), room / least_rows);
-        tiling->cols = portion(tiling->cols, most_cols, KOPS_SWEEP_LANES);
+        tiling->cols = portion(tiling->cols, most_cols, sweep->lanes);
         tiling->rows = portion(height, kops_min(room / tiling->cols, MOST_ROWS), KOPS_ROW_BLOCK);
     }
     sweep->width = sweep->by_rows ? (tiling->flat ? 1 : tiling->rows) : tiling->cols * sweep->fold;

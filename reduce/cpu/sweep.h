@@ -21,6 +21,7 @@ enum {
 typedef struct kops_sweep {
     kops_tiling tiling;
     bool by_rows;
+    int64_t lanes; /* what a kernel's columns should be a multiple of */
     int64_t fold;  /* totals for each output while a group is summed; a power of two */
     int64_t width; /* totals in a full group */
     unsigned kept; /* the plan's axes that groups run over; steps run over the rest */
@@ -29,6 +30,9 @@ typedef struct kops_sweep {
 
 /* First picks the form and the tile's axes. That settles which operands need buffers. */
 void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan);
+
+/* The same for kernels with more lanes, or that need each row to run along `one_axis`. */
+void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, int64_t lanes, bool one_axis);
 
 /* Then sizes the tiles, to at most `room` elements and `most_cols` columns. */
 void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols);

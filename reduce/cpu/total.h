@@ -7,21 +7,11 @@
 #define KOPS_REDUCE_CPU_TOTAL_H
 
 #include "reduce/cpu/kernels.h"
-#include "simd/vec.h"
+#include "reduce/states.h"
 
 /* One total for each lane of the compute type. For f32, a and b are the two halves, widened. For
  * f64 they are the high and low parts. int64 uses only a. */
-typedef struct vec_total {
-    vec a, b;
-} vec_total;
-
-/* As kops_add_compensated. */
-KOPS_INLINE vec_total vec_two_sum(vec_total t, vec x) {
-    const vec sum = vec_add(KOPS_F64, t.a, x), part = vec_sub(KOPS_F64, sum, t.a);
-    const vec error = vec_add(KOPS_F64, vec_sub(KOPS_F64, t.a, vec_sub(KOPS_F64, sum, part)),
-                              vec_sub(KOPS_F64, x, part));
-    return (vec_total){sum, vec_add(KOPS_F64, t.b, error)};
-}
+typedef vec_pair vec_total;
 
 /* The total of x alone. */
 KOPS_INLINE vec_total vec_total_of(kops_dtype work, vec x) {

@@ -4,7 +4,8 @@
 bench_sources = \
 	tests/bench/bench.h tests/bench/main.c tests/bench/data.c tests/bench/measure.c \
 	tests/bench/report.h tests/bench/report.c tests/bench/peers.h tests/bench/families.h \
-	tests/bench/elementwise.c tests/bench/normalize.c tests/bench/reduce.c tests/bench/gemm.c
+	tests/bench/elementwise.c tests/bench/formulas.c tests/bench/reduce.c \
+	tests/bench/normalize.c tests/bench/layers.c tests/bench/gemm.c
 bench_arguments = $(if $(CSV),--csv '$(CSV)') '$(value FILTER)'
 
 EXTRA_PROGRAMS += tests/bench/kops-bench

@@ -49,6 +49,8 @@ typedef struct bench_row {
     kops_dtype out_dtype; /* 0: as dtype */
     int64_t shape[3];     /* ends at the first 0 */
     unsigned variant;     /* flags from families.h */
+    int op;               /* a kops_op or kops_reduction, where prepare serves several */
+    int binades;          /* over which the sizes of a sum's terms are spread */
     int threads;          /* 0: as many as kops takes by default */
 } bench_row;
 
@@ -134,8 +136,10 @@ static inline void bench_must(kops_status status) {
 kops_tensor bench_tensor(kops_dtype dtype, const int64_t shape[3]);
 kops_tensor bench_random(kops_dtype dtype, const int64_t shape[3], double low, double high);
 kops_tensor bench_convert(kops_tensor x, kops_dtype dtype);
+kops_expr *bench_expr(const char *names, const char *formula);
 #define SHAPE(...) ((const int64_t[3]){__VA_ARGS__})
 
+double bench_epsilon(kops_dtype dtype); /* of its compute type; 0 for integers */
 int64_t bench_count(const kops_tensor *x);
 int64_t bench_bytes(const kops_tensor *x);
 double bench_load(const kops_tensor *x, int64_t offset);   /* by distance from data, in elements */

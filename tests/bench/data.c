@@ -1,6 +1,7 @@
 /* Memory and operands for one row at a time. */
 #include "bench.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,6 +68,21 @@ kops_tensor bench_block_of(const void *address) {
             return *block;
     }
     bench_fail("a view", "its memory is not from bench_alloc");
+}
+
+static void release_expr(void *expr) {
+    kops_expr_destroy(expr);
+}
+
+kops_expr *bench_expr(const char *names, const char *formula) {
+    kops_expr *expr;
+    bench_must(kops_expr_create(&expr, names, formula));
+    bench_defer(release_expr, expr);
+    return expr;
+}
+
+double bench_epsilon(kops_dtype dtype) {
+    return dtype == KOPS_F64 ? DBL_EPSILON : dtype >= KOPS_F16 ? FLT_EPSILON : 0;
 }
 
 int64_t bench_count(const kops_tensor *x) {

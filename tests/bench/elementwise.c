@@ -2,7 +2,6 @@
 #include "families.h"
 #include "peers.h"
 
-#include <float.h>
 #include <math.h>
 
 static double b_element(const bench_problem *p, int64_t index) {
@@ -63,7 +62,7 @@ static void prepare(bench_problem *p, step_kind kind, run_fn *run) {
         p->b = step.b = operand(p, kind, row->variant & ROW ? SHAPE(1, shape[1]) : shape);
     }
     if (!(row->variant & TINY)) p->bytes_read = bench_bytes(&p->a) + bench_bytes(&p->b);
-    if (floating) p->bound = row->dtype == KOPS_F64 ? DBL_EPSILON : FLT_EPSILON;
+    p->bound = bench_epsilon(row->dtype);
     bench_enter(p, KOPS, run, p);
     bench_offer(p, step);
 }

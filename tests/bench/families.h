@@ -21,12 +21,17 @@ enum {
 
     PACKED = 1 << 9,        /* every library may lay b out beforehand; floating rows get a bias */
     BF16_WEIGHTS = 1 << 10, /* b is packed as bf16 */
-    BF16_MATH = 1 << 11     /* a may be rounded to bf16 too */
+    BF16_MATH = 1 << 11,    /* a may be rounded to bf16 too */
+
+    REPRODUCIBLE = 1 << 12 /* kops sums exactly, and the others as they always do */
 };
 
 prepare_fn prepare_add, prepare_mul, prepare_copy;
+prepare_fn prepare_function, prepare_bell, prepare_heat;
+prepare_fn prepare_sum, prepare_dot, prepare_outer, prepare_statistic, prepare_variance;
+prepare_fn prepare_running_sum;
 prepare_fn prepare_ragged;
-prepare_fn prepare_sum, prepare_dot, prepare_outer;
+prepare_fn prepare_layer_norm, prepare_rms_norm, prepare_group_norm, prepare_softmax;
 prepare_fn prepare_product;
 
 typedef struct bench_moments {

@@ -47,6 +47,10 @@ MAP(loop_add_bf16, uint16_t, uint16_t, to_bf16(from_bf16(a[i]) + alpha * from_bf
 MAP(loop_mul_f32, float, float, a[i] * b[i])
 MAP(loop_copy_u8_f32, float, uint8_t, a[i])
 MAP(loop_copy_f32_bf16, uint16_t, float, to_bf16(a[i]))
+MAP(loop_exp, float, float, expf(a[i]))
+MAP(loop_log_f64, double, double, log(a[i]))
+MAP(loop_gelu, float, float, a[i] / 2 * (1 + erff(a[i] * (float)M_SQRT1_2)))
+MAP(loop_bell, float, float, a[i] * b[i] + expf(-a[i] * a[i]))
 #ifdef __FLT16_MAX__
 MAP(loop_add_f16, _Float16, _Float16, (float)a[i] + alpha * (float)b[i])
 MAP(loop_scale_f16, _Float16, _Float16, (float)a[i] * alpha)
@@ -67,6 +71,27 @@ MAP_MATRIX(loop_add_row, p->out.shape[1], a[i * cols + j] + b[j])
 MAP_MATRIX(loop_add_triple, 3, a[i * cols + j] + b[j])
 MAP_MATRIX(loop_add_transposed, p->out.shape[1], a[j * rows + i] + b[i * cols + j])
 MAP_MATRIX(loop_transpose, p->out.shape[1], a[j * rows + i])
+
+void loop_planes(void *state) {
+    OPERANDS(float, uint8_t, uint8_t);
+    const int64_t pixels = p->out.shape[1];
+#pragma omp parallel for simd
+    for (int64_t i = 0; i < pixels; i++)
+        for (int c = 0; c < 3; c++) out[c * pixels + i] = a[3 * i + c];
+}
+
+void loop_heat(void *state) {
+    OPERANDS(double, double, double);
+    const int64_t rows = p->out.shape[0], cols = p->out.shape[1], pitch = cols + 2;
+#pragma omp parallel for
+    for (int64_t i = 0; i < rows; i++) {
+        const double *c = a + (i + 1) * pitch + 1;
+#pragma omp simd
+        for (int64_t j = 0; j < cols; j++)
+            out[i * cols + j] =
+                c[j] + 0.125 * (c[j - pitch] + c[j + pitch] + c[j - 1] + c[j + 1] - 4 * c[j]);
+    }
+}
 
 void loop_add_serial(void *state) {
     OPERANDS(float, float, float);
@@ -90,6 +115,23 @@ SUM(loop_sum_f64, parallel for simd, double, double, a[i])
 SUM(loop_sum_bf16, parallel for simd, float, uint16_t, from_bf16(a[i]))
 SUM(loop_sum_u8, parallel for simd, int64_t, uint8_t, a[i])
 SUM(loop_dot, parallel for simd, float, float, a[i] * b[i])
+
+static SUM(sum_squares, parallel for simd, float, float, a[i] * a[i])
+
+void loop_norm2(void *state) {
+    float *out = ((const bench_problem *)state)->out.data;
+    sum_squares(state);
+    *out = sqrtf(*out);
+}
+
+void loop_max(void *state) {
+    OPERANDS(float, float, float);
+    const int64_t n = p->a.shape[0];
+    float most = -INFINITY;
+#pragma omp parallel for simd reduction(max : most)
+    for (int64_t i = 0; i < n; i++) most = a[i] > most ? a[i] : most;
+    *out = most;
+}
 
 void loop_sum_serial(void *state) {
     OPERANDS(float, float, float);
@@ -123,7 +165,80 @@ void loop_column_sums(void *state) {
 ROW_MEANS(loop_row_means, p->a.shape[1], a[i * cols + j])
 ROW_MEANS(loop_outer_means, p->b.shape[1], a[i] * b[j])
 
+/* Runs a statement for each row x, of n elements, in a matrix. */
+#define EACH_ROW(name, out_type, statement)           \
+    void name(void *state) {                          \
+        OPERANDS(out_type, float, float);             \
+        const int64_t n = p->a.shape[1];              \
+        PRAGMA(omp parallel for)                      \
+        for (int64_t i = 0; i < p->a.shape[0]; i++) { \
+            const float *x = a + i * n;               \
+            statement;                                \
+        }                                             \
+    }
+
+static float mean_of(const float *x, int64_t n) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < n; i++) sum += x[i];
+    return sum / (float)n;
+}
+
+static float variance_about(float mean, const float *x, int64_t n) {
+    float squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (int64_t i = 0; i < n; i++) squares += (x[i] - mean) * (x[i] - mean);
+    return squares / (float)n;
+}
+
+static int64_t argmax(const float *x, int64_t n) {
+    int64_t best = 0;
+    for (int64_t i = 1; i < n; i++) best = x[i] > x[best] ? i : best;
+    return best;
+}
+
+static float max_of(const float *x, int64_t n) {
+    float most = -INFINITY;
+#pragma omp simd reduction(max : most)
+    for (int64_t i = 0; i < n; i++) most = x[i] > most ? x[i] : most;
+    return most;
+}
+
+static float logsumexp(const float *x, int64_t n) {
+    const float most = max_of(x, n);
+    float sum = 0;
+    for (int64_t i = 0; i < n; i++) sum += expf(x[i] - most);
+    return most + logf(sum);
+}
+
+static void running_sum(float *restrict out, const float *restrict x, int64_t n) {
+    float sum = 0;
+    for (int64_t i = 0; i < n; i++) out[i] = sum += x[i];
+}
+
+EACH_ROW(loop_row_variances, float, out[i] = variance_about(mean_of(x, n), x, n))
+EACH_ROW(loop_row_argmax, int64_t, out[i] = argmax(x, n))
+EACH_ROW(loop_row_logsumexp, float, out[i] = logsumexp(x, n))
+EACH_ROW(loop_running_sums, float, running_sum(out + i * n, x, n))
+
 /* Normalization */
+
+static void normalize_about(float mean, float *restrict out, const float *restrict x, int64_t n) {
+    const float scale = 1 / sqrtf(variance_about(mean, x, n));
+    for (int64_t i = 0; i < n; i++) out[i] = (x[i] - mean) * scale;
+}
+
+static void softmax(float *restrict out, const float *restrict x, int64_t n) {
+    const float most = max_of(x, n);
+    float sum = 0;
+    for (int64_t i = 0; i < n; i++) sum += out[i] = expf(x[i] - most);
+    const float scale = 1 / sum;
+    for (int64_t i = 0; i < n; i++) out[i] *= scale;
+}
+
+EACH_ROW(loop_layer_norm, float, normalize_about(mean_of(x, n), out + i * n, x, n))
+EACH_ROW(loop_rms_norm, float, normalize_about(0, out + i * n, x, n))
+EACH_ROW(loop_softmax, float, softmax(out + i * n, x, n))
 
 static void scale_image(const ragged_batch *batch, int64_t sample, const float mean[3],
                         const float stddev[3]) {
@@ -165,26 +280,17 @@ void loop_images(void *state) {
     }
 }
 
-static void normalize_band(float *restrict out, const float *restrict in, int64_t n) {
-    float sum = 0, squares = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < n; i++) sum += in[i];
-    const float mean = sum / (float)n;
-#pragma omp simd reduction(+ : squares)
-    for (int64_t i = 0; i < n; i++) squares += (in[i] - mean) * (in[i] - mean);
-    const float scale = 1 / sqrtf(squares / (float)n);
-    for (int64_t i = 0; i < n; i++) out[i] = (in[i] - mean) * scale;
-}
-
 void loop_spectrograms(void *state) {
     const ragged_batch *batch = ((const bench_problem *)state)->extra;
 #pragma omp parallel for schedule(dynamic)
     for (int64_t sample = 0; sample < batch->in.count; sample++) {
         const kops_tensor *in = &batch->in.samples[sample];
         const int64_t frames = in->shape[1];
-        for (int64_t at = 0; at < in->shape[0] * frames; at += frames)
-            normalize_band((float *)batch->out.samples[sample].data + at,
-                           (const float *)in->data + at, frames);
+        for (int64_t at = 0; at < in->shape[0] * frames; at += frames) {
+            const float *x = (const float *)in->data + at;
+            normalize_about(mean_of(x, frames), (float *)batch->out.samples[sample].data + at, x,
+                            frames);
+        }
     }
 }
 

@@ -55,6 +55,7 @@ static void scale_b(ready_step *ready, dnnl_primitive_attr_t attr, kops_tensor s
 }
 
 #define SOURCE_AND_RESULT(source, result) source, result
+#define dnnl_softmax_v2_forward_primitive_desc_create dnnl_softmax_forward_primitive_desc_create
 #define DESCRIBE(made, kind, attr, ...) \
     dnnl_##kind##_primitive_desc_create(made, engine, __VA_ARGS__, attr)
 
@@ -77,10 +78,12 @@ static void scale_b(ready_step *ready, dnnl_primitive_attr_t attr, kops_tensor s
 static union {
     dnnl_batch_normalization_desc_t batch_normalization_forward;
     dnnl_binary_desc_t binary;
+    dnnl_eltwise_desc_t eltwise_forward;
     dnnl_inner_product_desc_t inner_product_forward;
     dnnl_layer_normalization_desc_t layer_normalization_forward;
     dnnl_matmul_desc_t matmul;
     dnnl_reduction_desc_t reduction;
+    dnnl_softmax_v2_desc_t softmax_v2_forward;
 } operation;
 
 #define SOURCE_AND_RESULT(source, result) source
@@ -153,17 +156,37 @@ static void pass_reordered(ready_step *ready, const_dnnl_primitive_desc_t descri
     pass(ready, DNNL_ARG_WEIGHTS, liked, copy);
 }
 
+static dnnl_alg_kind_t algorithm_of(int op) {
+    switch (op) {
+    case KOPS_OP_EXP: return dnnl_eltwise_exp;
+    case KOPS_OP_LOG: return dnnl_eltwise_log;
+    case KOPS_OP_TANH: return dnnl_eltwise_tanh;
+    case KOPS_OP_GELU: return dnnl_eltwise_gelu_erf;
+    case KOPS_MAX: return dnnl_reduction_max;
+    case KOPS_NORM2: return dnnl_reduction_norm_lp_sum;
+    default: return dnnl_alg_kind_undef;
+    }
+}
+
 static dnnl_status_t describe(dnnl_primitive_desc_t *made, const bench_step *s,
                               const_dnnl_primitive_attr_t attr, bool inner_product) {
     layout out = layout_of(&s->out), a = layout_of(&s->a), bias = layout_of(&s->bias);
     layout b = s->kind == STEP_LINEAR ? make_layout(&s->b, type_of(&s->b), true) : layout_of(&s->b);
     const dnnl_prop_kind_t forward = dnnl_forward_inference;
+    const dnnl_alg_kind_t algorithm = algorithm_of(s->op);
+    if (s->op && !algorithm) return dnnl_unimplemented;
     switch (s->kind) {
     case STEP_COPY: return dnnl_reorder_primitive_desc_create(made, a, engine, out, engine, attr);
     case STEP_ADD: return DESCRIBE(made, binary, attr, dnnl_binary_add, a, b, out);
     case STEP_MUL: return DESCRIBE(made, binary, attr, dnnl_binary_mul, a, b, out);
     case STEP_SUM: return DESCRIBE(made, reduction, attr, dnnl_reduction_sum, a, out, 0, 0);
     case STEP_MEAN: return DESCRIBE(made, reduction, attr, dnnl_reduction_mean, a, out, 0, 0);
+    case STEP_STATISTIC: return DESCRIBE(made, reduction, attr, algorithm, a, out, 2, 0);
+    case STEP_FUNCTION:
+        return DESCRIBE(made, eltwise_forward, attr, forward, algorithm, SOURCE_AND_RESULT(a, out),
+                        0, 0);
+    case STEP_SOFTMAX:
+        return DESCRIBE(made, softmax_v2_forward, attr, forward, dnnl_softmax_accurate, a, out, 1);
     case STEP_LAYER_NORM:
         return DESCRIBE(made, layer_normalization_forward, attr, forward, SOURCE_AND_RESULT(a, out),
                         NULL, 0, 0);

@@ -33,6 +33,11 @@ static void sum(void *state) {
     *(float *)s->out.data = cblas_ssum(extent(&s->a, 0), s->a.data, 1);
 }
 
+static void norm2(void *state) {
+    const bench_step *s = state;
+    *(float *)s->out.data = cblas_snrm2(extent(&s->a, 0), s->a.data, 1);
+}
+
 /* Sums or means along one axis of a matrix, as a product with b, which is all ones. */
 static void sum_by_gemv(void *state) {
     const bench_step *s = state;
@@ -67,6 +72,7 @@ static run_fn *choose(const bench_step *s) {
     case STEP_DOT: return matrix ? NULL : dot;
     case STEP_SUM: return matrix ? sum_by_gemv : sum;
     case STEP_MEAN: return matrix ? sum_by_gemv : NULL;
+    case STEP_STATISTIC: return !matrix && s->op == KOPS_NORM2 ? norm2 : NULL;
     case STEP_MATMUL:
     case STEP_LINEAR: return product;
     default: return NULL;

@@ -9,10 +9,14 @@ typedef enum step_kind {
     STEP_COPY,
     STEP_ADD, /* a + alpha * b */
     STEP_MUL,
-    STEP_SUM, /* over the axes where out has extent 1 */
+    STEP_FUNCTION, /* the kops_op op */
+    STEP_SUM,      /* over the axes where out has extent 1 */
     STEP_MEAN,
+    STEP_STATISTIC, /* the kops_reduction op, over the same axes */
     STEP_DOT,
     STEP_LAYER_NORM, /* each row of a matrix */
+    STEP_RMS_NORM,
+    STEP_SOFTMAX,
     STEP_BATCH_NORM, /* each column of a matrix */
     STEP_MATMUL,     /* a @ b + bias */
     STEP_LINEAR      /* the same, and the library may lay b out beforehand */
@@ -23,6 +27,7 @@ typedef struct bench_step {
     step_kind kind;
     kops_tensor out, a, b, bias;
     double alpha;
+    int op;
 } bench_step;
 
 /* The platform passes them on to its libraries. */

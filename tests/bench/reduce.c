@@ -1,8 +1,8 @@
-/* Problems for kops_reduce, kops_dot and kops_expr_reduce. Outputs keep their reduced axes as 1. */
+/* Problems for the reduce family. Outputs keep their reduced axes as 1. */
 #include "families.h"
 #include "peers.h"
 
-#include <float.h>
+#include <math.h>
 
 static int axis_of(const bench_problem *p) {
     return p->row->variant & ALONG_ROWS ? 1 : 0;
@@ -50,6 +50,14 @@ static kops_tensor operand(const bench_problem *p, const int64_t shape[3]) {
     return bench_random(p->row->dtype, shape, 0, 255);
 }
 
+/* An exact sum's time depends on how far its terms differ in size. */
+static void spread(const kops_tensor *x, int binades) {
+    const kops_tensor scales = bench_random(KOPS_F64, SHAPE(x->shape[0]), 0, binades);
+    double *scale = scales.data;
+    for (int64_t i = 0; i < x->shape[0]; i++) scale[i] = ldexp(1, -(int)scale[i]);
+    bench_must(kops_mul(NULL, x, x, &scales));
+}
+
 /* Everything that follows from the inputs. */
 static void prepare(bench_problem *p, run_fn *run) {
     const bench_row *row = p->row;
@@ -57,7 +65,8 @@ static void prepare(bench_problem *p, run_fn *run) {
     shape[axis_of(p)] = 1;
     p->out = bench_tensor(row->out_dtype ? row->out_dtype : row->dtype, shape);
     p->truth = true_sum;
-    if (row->dtype >= KOPS_F16) p->bound = 4 * (row->dtype == KOPS_F64 ? DBL_EPSILON : FLT_EPSILON);
+    p->bound = 4 * bench_epsilon(row->dtype);
+    if (row->variant & REPRODUCIBLE) bench_must(kops_set_math(p->ctx, KOPS_MATH_REPRODUCIBLE));
     if (!(row->variant & TINY)) p->bytes_read = bench_bytes(&p->a) + bench_bytes(&p->b);
     bench_enter(p, KOPS, run, p);
 }
@@ -65,6 +74,7 @@ static void prepare(bench_problem *p, run_fn *run) {
 void prepare_sum(bench_problem *p) {
     const bool mean = p->row->variant & MEAN;
     p->a = operand(p, p->row->shape);
+    if (p->row->binades) spread(&p->a, p->row->binades);
     prepare(p, run_sum);
     bench_offer(p, (bench_step){mean ? STEP_MEAN : STEP_SUM, p->out, .a = p->a});
 }
@@ -76,17 +86,10 @@ void prepare_dot(bench_problem *p) {
     bench_offer(p, (bench_step){STEP_DOT, p->out, p->a, .b = p->b});
 }
 
-static void release_expr(void *expr) {
-    kops_expr_destroy(expr);
-}
-
 /* Peers have to store the product. */
 void prepare_outer(bench_problem *p) {
     const int64_t *shape = p->row->shape;
-    kops_expr *expr;
-    bench_must(kops_expr_create(&expr, "a, b", "a * b"));
-    bench_defer(release_expr, expr);
-    p->extra = expr;
+    p->extra = bench_expr("a, b", "a * b");
     p->a = operand(p, SHAPE(shape[0], 1));
     p->b = operand(p, SHAPE(1, shape[1]));
     p->multiply_adds = shape[0] * shape[1];
@@ -96,4 +99,79 @@ void prepare_outer(bench_problem *p) {
     const bench_step steps[] = {{STEP_MATMUL, product, p->a, .b = p->b},
                                 {STEP_MEAN, p->out, .a = product}};
     bench_offer_steps(p, steps, COUNT(steps));
+}
+
+/* A row with no op asks for the variance. */
+static bench_truth true_statistic(const bench_problem *p, int64_t index) {
+    const kops_tensor x = terms_of(p, p->a, index);
+    const double n = (double)x.shape[0];
+    long double sum = 0, squares = 0, exps = 0;
+    double most = -1, where = 0;
+    for (int64_t i = 0; i < x.shape[0]; i++) {
+        const double term = bench_load(&x, i * x.stride[0]);
+        sum += term;
+        squares += (long double)term * term;
+        if (p->row->op == KOPS_LOGSUMEXP) exps += exp(term);
+        if (term > most) most = term, where = (double)i;
+    }
+    double value = (double)((squares - sum * sum / n) / n);
+    if (p->row->op == KOPS_MAX) return (bench_truth){most, 0};
+    if (p->row->op == KOPS_ARGMAX) return (bench_truth){where, 0};
+    if (p->row->op == KOPS_NORM2) value = sqrt((double)squares);
+    if (p->row->op == KOPS_LOGSUMEXP) value = log((double)exps);
+    return (bench_truth){value, value};
+}
+
+static void run_statistic(void *state) {
+    const bench_problem *p = state;
+    bench_must(kops_reduce(p->ctx, (kops_reduction)p->row->op, &p->placed.out, &p->placed.a,
+                           KOPS_AXIS(axis_of(p))));
+}
+
+static void run_variance(void *state) {
+    const bench_problem *p = state;
+    bench_must(kops_moments(p->ctx, NULL, &p->placed.out, &p->placed.a, KOPS_AXIS(axis_of(p)), 0));
+}
+
+static void prepare_from_terms(bench_problem *p, run_fn *run) {
+    p->a = bench_random(p->row->dtype, p->row->shape, 0, 16);
+    prepare(p, run);
+    p->truth = true_statistic;
+    p->bound = 16 * bench_epsilon(p->row->dtype);
+}
+
+void prepare_statistic(bench_problem *p) {
+    prepare_from_terms(p, run_statistic);
+    bench_offer(p, (bench_step){STEP_STATISTIC, p->out, p->a, .op = p->row->op});
+}
+
+void prepare_variance(bench_problem *p) {
+    prepare_from_terms(p, run_variance);
+}
+
+static bench_truth true_running_sum(const bench_problem *p, int64_t index) {
+    const double sum = ((const double *)p->extra)[index];
+    return (bench_truth){sum, sum};
+}
+
+static void run_running_sum(void *state) {
+    const bench_problem *p = state;
+    bench_must(kops_scan(p->ctx, KOPS_SUM, &p->placed.out, &p->placed.a, -1));
+}
+
+/* Along each row of a matrix. */
+void prepare_running_sum(bench_problem *p) {
+    const bench_row *row = p->row;
+    p->a = operand(p, row->shape);
+    p->out = bench_tensor(row->dtype, row->shape);
+    double *sums = p->extra = bench_tensor(KOPS_F64, row->shape).data;
+    long double sum = 0;
+    for (int64_t i = 0; i < row->shape[0] * row->shape[1]; i++) {
+        sum = (i % row->shape[1] ? sum : 0) + bench_load(&p->a, i);
+        sums[i] = (double)sum;
+    }
+    p->truth = true_running_sum;
+    p->bound = 4 * bench_epsilon(row->dtype);
+    p->bytes_read = bench_bytes(&p->a);
+    bench_enter(p, KOPS, run_running_sum, p);
 }

@@ -24,12 +24,29 @@ HOST_TEST("/elementwise/formula-errors/give-the-column-and-the-cause") {
         {"a + b)", 6, "')'"},
         {"()", 2, "')'"},
         {"* a", 1, "'*'"},
-        {"a ** b", 4, "'*'"},
+        {"a * * b", 5, "'*'"},
+        {"a *** b", 5, "'*'"},
+        {"a = b", 3, "'='"},
+        {"a < = b", 5, "'='"},
+        {"a ? b", 6, "':'"},
+        {"(a ? b)", 7, "':'"},
+        {"a : b", 3, "':'"},
+        {"a ? (b : a)", 8, "')'"},
+        {"exp", 4, "'('"},
+        {"exp a", 5, "'('"},
+        {"exp()", 5, "')'"},
+        {"exp(a, b)", 6, "1 argument"},
+        {"pow(a)", 6, "2 arguments"},
+        {"pow(a b)", 7, "','"},
+        {"clamp(a, b, 1, 2)", 14, "3 arguments"},
+        {"(a, b)", 3, "','"},
+        {"a + zork(b)", 5, "functions"},
+        {"copy(a)", 1, "functions"},
         {"a b", 3, "'b'"},
         {"2a", 2, "'a'"},
         {"a (b)", 3, "'('"},
         {"a $ b", 3, "'$'"},
-        {"a %s b", 3, "'%'"},
+        {"a %s b", 4, "\"s\""},
         {"1,5", 2, "','"},
         {"1.2.3", 4, "'.'"},
         {"a + .", 5, "'.'"},
@@ -68,6 +85,7 @@ static const char *repeated(const char *piece, int times) {
 HOST_TEST("/elementwise/formula-errors/one-past-each-limit-is-refused") {
     refuses("a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q", "a", "names, column 33", "16");
     refuses("a", text("%sa%s", repeated("(", 65), repeated(")", 65)), "column 65", "64");
+    refuses("a", text("%sa%s", repeated("abs(", 65), repeated(")", 65)), "column 260", "64");
     refuses("a", text("%4097s", "a"), "formula", "4096");
     refuses(text("%4097s", "a"), "a", "names", "4096");
 }
@@ -81,7 +99,7 @@ HOST_TEST("/elementwise/formula-errors/null-is-refused-by-name") {
 
 /* The text ends at a guard page, so a parser that looks past its end faults. */
 HOST_TEST("/elementwise/formula-errors/any-text-is-compiled-or-refused-at-a-column-within-it") {
-    static const char alphabet[] = "aab019..eE+-**(()) _,";
+    static const char alphabet[] = "aab019..eE+-**(()) _,?:<=!&";
     for (int i = 0; i < rounds(3000); i++) {
         const int64_t length = random_in(0, 8);
         char *formula = constant_array(KOPS_U8, SHAPE(length + 1), DENSE, 0).data;

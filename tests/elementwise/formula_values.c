@@ -1,11 +1,12 @@
-/* What formulas mean. A sum over no axes has one term, so it shows a formula's own values. */
+/* What formulas mean. */
+#include "elementwise/expr.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
 #include <locale.h>
 
 static kops_status evaluate(kops_context *ctx, const kops_tensor *placed, const test_case *c) {
-    return kops_expr_reduce(ctx, KOPS_SUM, c->data, placed, placed + 1, c->count - 1, KOPS_NO_AXES);
+    return kops_expr_eval(ctx, c->data, placed, placed + 1, c->count - 1);
 }
 
 /* The output is operands[0]. */
@@ -98,8 +99,22 @@ TEST("/elementwise/formula/letter-case-matters-only-between-names-that-differ-in
 }
 
 TEST("/elementwise/formula/inputs-hide-constants") {
-    gives_with("pi, Inf, NAN", KOPS_F32, "pi + inf * nan", 17);
+    gives_with("pi, Inf, NAN", KOPS_F32, "pi + Inf * NAN", 17);
+    gives_with("Pi, Inf, NaN", KOPS_F32, "floor(pi * Pi) + (inf > Inf) + isnan(nan)", 8);
     gives_with("pi, b, c", KOPS_U8, "pi * 200", 144); /* and are not floating for their name */
+}
+
+static int steps_of(const char *formula) {
+    kops_expr *expr = NULL;
+    SUCCEEDS(kops_expr_create(&expr, "a, b", formula));
+    const int steps = expr->step_count;
+    kops_expr_destroy(expr);
+    return steps;
+}
+
+HOST_TEST("/elementwise/formula/constants-are-folded-and-repeats-shared") {
+    g_assert_cmpint(steps_of("a / (sqrt(2) + 3 * pi)"), ==, 1);
+    g_assert_cmpint(steps_of("sin(a - b) / (1 + sin(a - b))"), ==, 4);
 }
 
 TEST("/elementwise/formula/may-have-no-inputs") {
@@ -137,45 +152,51 @@ TEST("/elementwise/formula/works-with-4096-characters") {
     gives(KOPS_I32, formula, -2);
 }
 
-/* A formula's text with no more parentheses than it needs, and its value. */
-typedef struct term {
-    const char *text;
-    real value;
-    enum { SUM, PRODUCT, FACTOR } binding;
-} term;
-
-static const char *operand(term t, unsigned binding) {
-    return t.binding < binding ? text("(%s)", t.text) : t.text;
+TEST("/elementwise/formula/runs-of-powers-and-choices-may-fill-all-the-characters") {
+    char *formula = temporary(4096, 1);
+    for (int i = 0; i < 4093; i++) formula[i] = "a**"[i % 3];
+    formula[3] = '0';
+    gives(KOPS_F64, formula, 1);
+    for (int i = 0; i < 4095; i++) formula[i] = "!a?b:"[i % 5];
+    formula[4090] = 'c', formula[4091] = '\0';
+    gives(KOPS_I32, formula, 5);
 }
 
-static term random_term(kops_dtype work, const kops_tensor *inputs, int depth) {
-    if (depth == 0 || one_in(6)) {
-        const int input = (int)random_in(0, 2), literal = (int)random_in(0, 99);
-        return one_in(4) ? (term){text("%d", literal), literal, FACTOR}
-                         : (term){text("%c", 'a' + input), get(inputs + input, 0), FACTOR};
-    }
-    const term x = random_term(work, inputs, depth - 1);
-    if (one_in(6))
-        return (term){text("-%s", operand(x, FACTOR)), fused(work, 0, -1, x.value), FACTOR};
-    const term y = random_term(work, inputs, depth - 1);
-    if (one_in(3))
-        return (term){text("%s*%s", operand(x, PRODUCT), operand(y, FACTOR)),
-                      fused(work, 0, x.value, y.value), PRODUCT};
-    const bool minus = one_in(2);
-    return (term){text("%s %c %s", x.text, minus ? '-' : '+', operand(y, PRODUCT)),
-                  fused(work, x.value, minus ? -1 : 1, y.value), SUM};
+TEST("/elementwise/formula/binds-the-other-operators-as-c-does") {
+    gives(KOPS_I32, "a | b ^ c & 6", 7);
+    gives(KOPS_I32, "a + 1 << 2 + 1", 24);
+    gives(KOPS_I32, "c > b > a", 0);
+    gives(KOPS_I32, "a & b == b", 0);
+    gives(KOPS_I32, "!a + ~b", -4);
+    gives(KOPS_I32, "a || 0 && 0", 1);
+    gives(KOPS_I32, "c % b * a", 4);
+    gives(KOPS_I32, "0 ? a : 0 ? b : c + 1", 6);
+    gives(KOPS_I32, "a ? 0 ? b : c : 1", 5);
 }
 
-TEST("/elementwise/formula/random-formulas-match-their-trees") {
-    static const kops_dtype types[] = {KOPS_I64, KOPS_F32, KOPS_F64};
-    for (int i = 0; i < rounds(600); i++) {
-        const kops_dtype work = PICK(types);
-        kops_tensor operands[4];
-        for (int j = 0; j < 4; j++) operands[j] = random_array(work, SHAPE(1), DENSE, ORDINARY);
-        const term t = random_term(work, operands + 1, 5);
-        check_formula("a, b, c", t.text, operands, COUNT(operands), t.value);
-        release_all();
-    }
+TEST("/elementwise/formula/binds-powers-as-python-does") {
+    gives(KOPS_F64, "-a ** 2", -4);
+    gives(KOPS_F64, "a ** -a * 8", 2);
+    gives(KOPS_F64, "a ** b ** 2", 512);
+    gives(KOPS_F64, "a ** -a ** 2", 0.0625);
+}
+
+TEST("/elementwise/formula/a-floating-step-makes-all-of-it-floating") {
+    gives(KOPS_I32, "c / a * a", 5);
+    gives(KOPS_I32, "floor_div(c, a) * a", 4);
+    gives(KOPS_U8, "(a * 10) ** 2", 255);
+}
+
+TEST("/elementwise/formula/constants-fold-in-the-compute-type") {
+    gives(KOPS_F32, "a + (16777216 + 1 - 16777216)", 2);
+    gives(KOPS_F64, "a + (16777216 + 1 - 16777216)", 3);
+    gives(KOPS_I64, "a + (9007199254740992 + 1 - 9007199254740992)", 3);
+    gives(KOPS_F64, "1 / -0 + 1 / (a * -0)", -INFINITY);
+}
+
+TEST("/elementwise/formula/functions-take-any-letter-case-and-inputs-hide-them") {
+    gives(KOPS_F32, "MAXIMUM( a,\r\n\tSqrt (c + 4) )", 3);
+    gives_with("exp, Abs, c", KOPS_I32, "exp * ABS + abs(-c)", 11);
 }
 
 static void read_literals_in_locale(const void *folder) {

@@ -146,6 +146,19 @@ TEST("/elementwise/streaming/outputs-larger-than-the-cache-are-right-at-any-alig
     }
 }
 
+HOST_TEST("/elementwise/streaming/works-backwards-where-loads-would-chase-stores") {
+    EACH_DTYPE(to) EACH_DTYPE(from) {
+        if (dtype_bytes(to) != dtype_bytes(from) || (small_tier() && !one_in(5))) continue;
+        const shape s = SHAPE((66 << 10) / dtype_bytes(to) + random_in(0, 99));
+        request r = to == from ? PICK(each_kernel) : (request){.verb = COPY};
+        r = with_operands(r, from, s, DENSE, DENSE, DENSE);
+        r.out = array(to, s, DENSE), r.small_caches = true;
+        make_chase(&r.a, &r.out);
+        check(r);
+        release_all();
+    }
+}
+
 TEST("/elementwise/empty/nothing-is-written-and-data-may-be-null") {
     const shape shapes[] = {SHAPE(0), SHAPE(0, 5), SHAPE(5, 0), SHAPE(3, 0, 4)};
     EACH(shape, s, shapes) EACH(request, kernel, each_kernel) {

@@ -2,7 +2,8 @@
 
 if HAVE_GLIB
 
-gemm_test_support = tests/gemm/product.h tests/gemm/product.c tests/gemm/reference.c
+gemm_test_support = tests/gemm/product.h tests/gemm/product.c tests/gemm/reference.c \
+	tests/gemm/microkernel.c
 
 test_programs += tests/gemm/test-gemm
 tests_gemm_test_gemm_CPPFLAGS = $(test_cppflags)
@@ -10,7 +11,7 @@ tests_gemm_test_gemm_LDADD = $(test_ldadd)
 tests_gemm_test_gemm_SOURCES = $(gemm_test_support) \
 	tests/gemm/floating_test.c tests/gemm/integer_test.c tests/gemm/onednn_test.c \
 	tests/gemm/packed_test.c tests/gemm/refusal_test.c tests/gemm/route_test.c \
-	tests/gemm/shape_test.c
+	tests/gemm/shape_test.c tests/gemm/microkernel_test.c
 
 if X86_64
 

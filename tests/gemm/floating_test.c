@@ -122,3 +122,10 @@ TEST("/gemm/floating/a-zero-point-does-not-cancel") {
         check_and_release(p);
     }
 }
+
+TEST("/gemm/floating/a-zero-point-of-no-terms-leaves-the-bias") {
+    product p = dense_product((dtypes){KOPS_F32, KOPS_U8, KOPS_F32}, (sizes){3, 5, 0});
+    p.x[A_ZERO] = constant_array(KOPS_U8, SHAPE(3, 1), DENSE, 128);
+    p.x[BIAS] = random_array(KOPS_F32, SHAPE(5), DENSE, ORDINARY);
+    check_product(&p);
+}

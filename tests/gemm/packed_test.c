@@ -32,26 +32,40 @@ HOST_TEST("/gemm/packed/owns-its-copy-and-serves-many-products") {
 }
 
 static const char *packing_path;
+static unsigned packing_features, product_features;
 
 static void change_settings(kops_context *ctx) {
     SUCCEEDS(kops_set_isa(ctx, packing_path));
     SUCCEEDS(kops_set_math(ctx, ctx->math == KOPS_MATH_BF16 ? KOPS_MATH_DEFAULT : KOPS_MATH_BF16));
     SUCCEEDS(kops_set_threads(ctx, 3));
+    ctx->features = packing_features;
 }
 
-HOST_TEST("/gemm/packed/is-right-under-another-context") {
-    static const kops_dtype packings[] = {KOPS_F32, KOPS_BF16, KOPS_I8, KOPS_F64};
+static void use_features(kops_context *ctx) {
+    ctx->features = product_features;
+}
+
+static void check_other_context(kops_dtype packed_as) {
     static const int64_t widths[] = {3, 8, 24, 131};
+    const dtypes bytes = {KOPS_I32, one_in(2) ? KOPS_U8 : KOPS_I8, packed_as};
+    product p = dense_product(dtype_bytes(packed_as) == 1 ? bytes : f32,
+                              (sizes){7, widths[random_in(0, COUNT(widths) - 1)], 13});
+    p.packed_as = packed_as;
+    p.before_packing = change_settings;
+    p.math = one_in(2) ? KOPS_MATH_BF16 : KOPS_MATH_DEFAULT;
+    p.configure = use_features;
+    check_and_release(p);
+}
+
+/* Each subset of the machine's extensions packs for each other. */
+HOST_TEST("/gemm/packed/is-right-under-another-context") {
+    static const kops_dtype packings[] = {KOPS_F32, KOPS_BF16, KOPS_I8, KOPS_U8, KOPS_F64};
+    const unsigned all = kops_default_context()->machine->features;
     for (int path = 0; (packing_path = kops_isa_name(path)); path++)
-        EACH(kops_dtype, packed_as, packings) EACH(int64_t, n, widths) {
-            const dtypes d = *packed_as == KOPS_I8 ? (dtypes){KOPS_I32, KOPS_U8, KOPS_I8} : f32;
-            product p = dense_product(d, (sizes){7, *n, 13});
-            p.packed_as = *packed_as;
-            p.before_packing = change_settings;
-            p.math = one_in(2) ? KOPS_MATH_BF16 : KOPS_MATH_DEFAULT;
-            p.configure = one_in(2) ? lose_extensions : NULL;
-            check_and_release(p);
-        }
+        for (packing_features = 0; packing_features <= all; packing_features++)
+            for (product_features = 0; product_features <= all; product_features++)
+                if (!((packing_features | product_features) & ~all))
+                    EACH(kops_dtype, packed_as, packings) check_other_context(*packed_as);
 }
 
 TEST("/gemm/packed/meets-an-a-of-another-kind") {

@@ -54,4 +54,16 @@ void check_route(const product *p, const char *words);
  * with this many columns has, with b stored by rows and by columns. */
 void check_every_tile(product model, dtypes d, int64_t tile_cols);
 
+/* A product, and the microkernel that it should get from a processor with these features. */
+typedef struct microkernel {
+    const char *name;
+    dtypes dtypes;
+    kops_dtype packed_as;
+    unsigned features;
+    kops_math math;
+} microkernel;
+
+/* Checks its results on every tile, feed and cut, and that KOPS_VERBOSE names it. */
+void check_microkernel(const microkernel *kernel, kops_isa path, int64_t tile_cols);
+
 #endif

@@ -4,7 +4,7 @@ gpu_bench_sources = $(bench_sources) tests/gpu/bench.h tests/gpu/bench.c tests/g
 gpu_scripts = tests/gpu/bundle tests/gpu/run tests/gpu/bench.test tests/gpu/example.test \
 	tests/gpu/compiled-code tests/gpu/compiled-code-faults
 EXTRA_DIST += $(gpu_scripts) tests/gpu/hot-kernels tests/gpu/inspect.awk
-shell_scripts += $(gpu_scripts) lib/cuda/compile doc/examples/gpu.test
+shell_scripts += $(gpu_scripts) lib/cuda/compile
 
 if HAVE_CUDA
 

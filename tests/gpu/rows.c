@@ -24,6 +24,17 @@ static const bench_row elementwise[] = {
      .out_dtype = KOPS_BF16},
     {"copy transposed f32 8192x8192", prepare_copy, NULL, KOPS_F32, .shape = {8 * KI, 8 * KI},
      TRANSPOSED},
+    {"copy u8 pixels to f32 planes 32Mx3",
+     prepare_copy,
+     NULL,
+     KOPS_U8,
+     KOPS_F32,
+     {3, 32 * MI},
+     .variant = TRANSPOSED},
+    {"exp f32 64M", prepare_function, NULL, KOPS_F32, .shape = {64 * MI}, .op = KOPS_OP_EXP},
+    {"gelu bf16 128M", prepare_function, NULL, KOPS_BF16, .shape = {128 * MI}, .op = KOPS_OP_GELU},
+    {"a*b + exp(-a*a) f32 64M", prepare_bell, NULL, KOPS_F32, .shape = {64 * MI}},
+    {"heat step f64 8192x4096", prepare_heat, NULL, KOPS_F64, .shape = {8 * KI, 4 * KI}},
 };
 
 static const bench_row reduce[] = {
@@ -41,6 +52,20 @@ static const bench_row reduce[] = {
     {"dot f32 64M", prepare_dot, NULL, KOPS_F32, .shape = {64 * MI}},
     {"outer product's row means 16384x16384", prepare_outer, NULL, KOPS_F32,
      .shape = {16 * KI, 16 * KI}, ROW_MEANS},
+    {"max f32 128M", prepare_statistic, NULL, KOPS_F32, .shape = {128 * MI}, .op = KOPS_MAX},
+    {"norm2 f32 128M", prepare_statistic, NULL, KOPS_F32, .shape = {128 * MI}, .op = KOPS_NORM2},
+    {"row argmax f32 16384x8192",
+     prepare_statistic,
+     NULL,
+     KOPS_F32,
+     KOPS_I64,
+     {16 * KI, 8 * KI},
+     ALONG_ROWS,
+     .op = KOPS_ARGMAX},
+    {"row variances f32 16384x8192", prepare_variance, NULL, KOPS_F32, .shape = {16 * KI, 8 * KI},
+     ALONG_ROWS},
+    {"running sum f32 64M", prepare_running_sum, NULL, KOPS_F32, .shape = {1, 64 * MI}},
+    {"exact sum f64 64M", prepare_sum, NULL, KOPS_F64, .shape = {64 * MI}, REPRODUCIBLE},
 };
 
 static const bench_row normalize[] = {
@@ -49,6 +74,10 @@ static const bench_row normalize[] = {
      GIVEN},
     {"1024 f32 spectrograms of 80 bands", prepare_ragged, NULL, KOPS_F32, .shape = {KI, 1000, 80},
      BY_BAND},
+    {"layer norm f32 64Kx1024", prepare_layer_norm, NULL, KOPS_F32, .shape = {64 * KI, KI}},
+    {"rms norm bf16 32Kx4096", prepare_rms_norm, NULL, KOPS_BF16, .shape = {32 * KI, 4 * KI}},
+    {"group norm f32 256x64x4096", prepare_group_norm, NULL, KOPS_F32, .shape = {256, 64, 4 * KI}},
+    {"softmax f32 64Kx1024", prepare_softmax, NULL, KOPS_F32, .shape = {64 * KI, KI}},
 };
 
 static const bench_row gemm[] = {

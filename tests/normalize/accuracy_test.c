@@ -10,6 +10,7 @@ static normalization around(kops_dtype dtype, grouping g, real centre, real radi
     const kops_tensor x = array_around(dtype, g.shape, DENSE, centre, radius);
     normalization n = normalization_of(dtype, BATCH(x), g.axes);
     n.options.pool = one_in(3); /* which changes how statistics are kept, but not their values */
+    if (one_in(6)) n.math = KOPS_MATH_REPRODUCIBLE;
     return n;
 }
 

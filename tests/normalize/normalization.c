@@ -68,7 +68,7 @@ static const char *describe_options(const normalization *n) {
                 (int)o->stddev.count, (int)o->multiplier.count);
 }
 
-static void run(const normalization *n, const range *expected) {
+void run_normalization(const normalization *n, const range *expected) {
     const kops_batch operands = operands_of(n);
     run_case(&(test_case){.label = describe_options(n),
                           .operands = operands.samples,
@@ -77,18 +77,19 @@ static void run(const normalization *n, const range *expected) {
                           .call = call,
                           .expected = expected,
                           .data = &(arguments){*n, spell_axes(n->axes, n->in.samples->ndim)},
+                          .math = n->math,
                           .configure = n->small_caches ? shrink_caches : NULL});
 }
 
 void check(normalization n) {
-    if (!g_test_failed()) run(&n, oracle(&n));
+    if (!g_test_failed()) run_normalization(&n, oracle(&n));
 }
 
 static void run_against(const normalization *n, const real *values, int64_t step, real error) {
     range *expected = temporary(elements_of(n->out), sizeof *expected);
     for (int64_t i = 0, count = elements_of(n->out); i < count; i++)
         expected[i] = stored_within(n->out.samples->dtype, values[i * step], error);
-    run(n, expected);
+    run_normalization(n, expected);
 }
 
 void check_against(normalization n, const real *values) {

@@ -9,6 +9,7 @@ typedef struct normalization {
     axis_mask axes;
     double scale, shift;
     kops_normalize_options options;
+    kops_math math;
     bool small_caches;
 } normalization;
 
@@ -22,7 +23,10 @@ kops_tensor array_around(kops_dtype dtype, shape s, layout l, real centre, real 
 /* With dense outputs, a scale of 1, and no options. */
 normalization normalization_of(kops_dtype out, kops_batch in, axis_mask axes);
 
-/* Runs the call as a case, against the oracle. */
+/* Runs the call as a case, against what each element of each output may hold. */
+void run_normalization(const normalization *n, const range *expected);
+
+/* The same against the oracle. */
 void check(normalization n);
 
 /* The same against known results that share their statistics, or exactly one result for all. */

@@ -120,13 +120,3 @@ TEST("/normalize/refuses/a-pool-whose-kept-extents-differ") {
     n.options.pool = 1;
     REFUSED(over(KOPS_AXIS(1), n), KOPS_ERR_SHAPE, "pool", "in[1]", "[5, 3]", "[4, 3]");
 }
-
-TEST("/normalize/refuses/reproducible-mode") {
-    const normalization n = valid();
-    kops_context *ctx;
-    SUCCEEDS(kops_context_create(&ctx));
-    SUCCEEDS(kops_set_math(ctx, KOPS_MATH_REPRODUCIBLE));
-    REFUSED(kops_normalize(ctx, n.out, n.in, KOPS_AXIS(0), 1, 0, NULL), KOPS_ERR_UNSUPPORTED,
-            "reproducible", "normalization");
-    kops_context_destroy(ctx);
-}

@@ -1,4 +1,4 @@
-/* Works out what a reduction may give, one term at a time, and runs it as a case. */
+/* Works out a reduction's terms, one at a time, and runs it as a case. */
 #include "tests/reduce/reduction.h"
 
 #include "tests/reduce/interpreter.h"
@@ -25,12 +25,16 @@ reduction formula_of(kops_dtype out, kops_reduction op, const char *formula,
     return r;
 }
 
+reduction reduction_of(kops_dtype out, kops_reduction op, kops_tensor x, axis_mask axes) {
+    return formula_of(out, op, NULL, &x, 1, axes);
+}
+
 reduction sum_of(kops_dtype out, kops_tensor x, axis_mask axes) {
-    return formula_of(out, KOPS_SUM, NULL, &x, 1, axes);
+    return reduction_of(out, KOPS_SUM, x, axes);
 }
 
 reduction mean_of(kops_dtype out, kops_tensor x, axis_mask axes) {
-    return formula_of(out, KOPS_MEAN, NULL, &x, 1, axes);
+    return reduction_of(out, KOPS_MEAN, x, axes);
 }
 
 reduction dot_of(kops_dtype out, kops_tensor a, kops_tensor b, axis_mask axes) {
@@ -47,13 +51,6 @@ static const kops_tensor *operands_of(const reduction *r) {
 
 /* ---- The oracle ---- */
 
-typedef struct group {
-    total terms;
-    real magnitude;
-    uint64_t wrapped;
-    int64_t count;
-} group;
-
 static real term_at(const reduction *r, const node *formula, kops_dtype compute, const shape *s,
                     int64_t index) {
     real x[MOST_INPUTS];
@@ -64,42 +61,28 @@ static real term_at(const reduction *r, const node *formula, kops_dtype compute,
     return compute == KOPS_I64 ? fused(compute, 0, x[0], x[1]) : x[0] * x[1];
 }
 
-range within_bound(kops_dtype out, kops_dtype compute, real value, real magnitude) {
-    return stored_within(out, value, 4 * epsilon_of(compute) * magnitude);
-}
-
-static range result_of(const reduction *r, kops_dtype compute, const group *g) {
-    const kops_dtype out = r->out.dtype;
-    if (compute == KOPS_I64) return stored(out, compute, (int64_t)g->wrapped);
-    if (r->op == KOPS_SUM) return within_bound(out, compute, value_of(g->terms), g->magnitude);
-
-    const real mean = g->count ? value_of(g->terms) / g->count : NAN;
-    const range allowed = within_bound(out, compute, mean, g->magnitude / MAX(g->count, 1));
-    if (out != compute || !isfinite(mean)) return allowed;
-    /* The bound may reach past the largest value, but a mean of finite terms fits. */
-    return (range){MAX(allowed.least, least_of(out)), MIN(allowed.most, most_of(out))};
+terms *terms_of(const reduction *r, kops_dtype compute) {
+    const node *formula = r->formula ? parse(r->formula) : NULL;
+    const shape s = broadcast_shape(r), kept = groups_of(s, r->axes);
+    const int64_t count = elements_in(s), outputs = elements_in(kept);
+    terms *groups = temporary(outputs, sizeof *groups);
+    real *all = temporary(count, sizeof *all);
+    for (int64_t i = 0; i < outputs; i++) groups[i].at = all + i * (count / outputs);
+    for (int64_t i = 0; i < count; i++) {
+        terms *g = &groups[broadcast_index(&kept, &s, i)];
+        g->at[g->count++] = term_at(r, formula, compute, &s, i);
+    }
+    return groups;
 }
 
 static const range *oracle(const reduction *r) {
-    const node *formula = r->formula ? parse(r->formula) : NULL;
-    const bool floating = r->op == KOPS_MEAN || (formula && formula->floating);
+    const bool floating =
+        is_floating_reduction(r->op) || (r->formula && parse(r->formula)->floating);
     const kops_dtype compute = compute_type(operands_of(r), 1 + r->count, 1, floating);
-    const shape s = broadcast_shape(r), kept = groups_of(s, r->axes);
-
-    group *groups = temporary(elements_in(kept), sizeof *groups);
-    for (int64_t i = 0, count = elements_in(s); i < count; i++) {
-        const real term = term_at(r, formula, compute, &s, i);
-        group *g = &groups[broadcast_index(&kept, &s, i)];
-        g->count++;
-        if (compute == KOPS_I64) {
-            g->wrapped += (uint64_t)(int64_t)term;
-        } else {
-            add_term(&g->terms, term);
-            g->magnitude += fabsl(term);
-        }
-    }
-    range *expected = temporary(elements_in(kept), sizeof *expected);
-    for (int64_t i = 0; i < elements_in(kept); i++) expected[i] = result_of(r, compute, &groups[i]);
+    const terms *groups = terms_of(r, compute);
+    range *expected = temporary(size_of(&r->out), sizeof *expected);
+    for (int64_t i = 0; i < size_of(&r->out); i++)
+        expected[i] = reduced(r->op, r->out.dtype, compute, groups[i]);
     return expected;
 }
 
@@ -128,8 +111,7 @@ static const char *input_names(int count) {
 void check_against(reduction r, const range *expected) {
     arguments a = {.op = r.op, .axes = spell_axes(r.axes, broadcast_shape(&r).ndim)};
     if (r.formula) SUCCEEDS(kops_expr_create(&a.expr, input_names(r.count), r.formula));
-    run_case(&(test_case){.label = text("%s of %s over axis mask %#x",
-                                        r.op == KOPS_MEAN ? "mean" : "sum",
+    run_case(&(test_case){.label = text("reduction %d of %s over axis mask %#x", (int)r.op,
                                         r.formula ? r.formula : "the inputs", r.axes),
                           .operands = operands_of(&r),
                           .count = 1 + r.count,

@@ -2,7 +2,7 @@
 #ifndef TESTS_REDUCE_REDUCTION_H
 #define TESTS_REDUCE_REDUCTION_H
 
-#include "tests/reduce/groups.h"
+#include "tests/reduce/oracle.h"
 
 enum { MOST_INPUTS = 16 };
 
@@ -18,6 +18,7 @@ typedef struct reduction {
 } reduction;
 
 /* These give the output a random layout, and keep or drop its reduced axes at random. */
+reduction reduction_of(kops_dtype out, kops_reduction op, kops_tensor x, axis_mask axes);
 reduction sum_of(kops_dtype out, kops_tensor x, axis_mask axes);
 reduction mean_of(kops_dtype out, kops_tensor x, axis_mask axes);
 reduction dot_of(kops_dtype out, kops_tensor a, kops_tensor b, axis_mask axes);
@@ -32,8 +33,8 @@ void check_sum_and_mean(kops_dtype out, kops_tensor x, axis_mask axes);
 void check_against(reduction r, const range *expected);
 void check_all_are(reduction r, range expected);
 
-/* The header's bound, given the same sum or mean of the terms' magnitudes. */
-range within_bound(kops_dtype out, kops_dtype compute, real value, real magnitude);
+/* Those of each output, in row-major order. */
+terms *terms_of(const reduction *r, kops_dtype compute);
 
 static const kops_dtype floating_compute_types[] = {KOPS_F32, KOPS_F64};
 static const kops_reduction sum_and_mean[] = {KOPS_SUM, KOPS_MEAN};

@@ -94,19 +94,38 @@ TEST("/reduce/refuses/inputs-that-do-not-suit-the-formula") {
     kops_expr_destroy(e);
 }
 
-TEST("/reduce/refuses/floating-work-in-reproducible-mode") {
-    kops_context *ctx;
-    kops_expr *half;
-    SUCCEEDS(kops_context_create(&ctx));
-    SUCCEEDS(kops_set_math(ctx, KOPS_MATH_REPRODUCIBLE));
-    SUCCEEDS(kops_expr_create(&half, "a", "0.5 * a"));
-    const kops_tensor x = ones(SHAPE(3)), whole = VECTOR(KOPS_I32, 1, 2, 3), out = ones(RANK_0);
-    const kops_axes all = KOPS_ALL_AXES;
-    const kops_status status = KOPS_ERR_UNSUPPORTED;
-    REFUSED(kops_reduce(ctx, KOPS_SUM, &out, &x, all), status, "reproducible");
-    REFUSED(kops_reduce(ctx, KOPS_MEAN, &out, &whole, all), status, "reproducible");
-    REFUSED(kops_dot(ctx, &out, &whole, &x, all), status, "reproducible");
-    REFUSED(kops_expr_reduce(ctx, KOPS_SUM, half, &out, &whole, 1, all), status, "reproducible");
-    kops_expr_destroy(half);
-    kops_context_destroy(ctx);
+TEST("/reduce/refuses/an-extreme-of-nothing") {
+    static const kops_reduction extremes[] = {KOPS_MIN,    KOPS_MAX,    KOPS_ARGMIN,
+                                              KOPS_ARGMAX, KOPS_NANMIN, KOPS_NANMAX};
+    const kops_tensor x = ones(SHAPE(3, 0)), out = ones(SHAPE(3));
+    EACH(kops_reduction, op, extremes) {
+        REFUSED(kops_reduce(NULL, *op, &out, &x, KOPS_AXIS(1)), KOPS_ERR_SHAPE, "[3, 0]",
+                "no elements");
+    }
+    REFUSED(kops_minmax(NULL, NULL, &out, &x, KOPS_AXIS(1)), KOPS_ERR_SHAPE, "no elements");
+}
+
+TEST("/reduce/refuses/an-output-too-narrow-for-the-last-index") {
+    static const struct limit {
+        kops_dtype dtype;
+        int64_t last;
+    } limits[] = {
+        {KOPS_BOOL, 1}, {KOPS_U8, 255}, {KOPS_I8, 127}, {KOPS_BF16, 256}, {KOPS_F16, 2048}};
+    EACH(struct limit, l, limits) {
+        const kops_tensor out = scalar(l->dtype, 1), fits = ones(SHAPE(l->last + 1)),
+                          x = ones(SHAPE(l->last + 2));
+        REFUSED(kops_reduce(NULL, KOPS_ARGMAX, &out, &x, KOPS_ALL_AXES), KOPS_ERR_DTYPE, "out",
+                "index");
+        SUCCEEDS(kops_reduce(NULL, KOPS_ARGMAX, &out, &fits, KOPS_ALL_AXES));
+    }
+}
+
+TEST("/reduce/refuses/bad-arguments-to-the-calls-with-two-results") {
+    const kops_tensor x = ones(SHAPE(3, 5)), out = ones(SHAPE(3)), wrong = ones(SHAPE(5));
+    const kops_axes rows = KOPS_AXIS(1);
+    REFUSED(kops_moments(NULL, NULL, &out, &x, rows, NAN), KOPS_ERR_ARGUMENT, "ddof", "NaN");
+    REFUSED(kops_moments(NULL, &out, &wrong, &x, rows, 0), KOPS_ERR_SHAPE, "variance", "[3]");
+    REFUSED(kops_nan_moments(NULL, &wrong, &out, &x, rows, 0), KOPS_ERR_SHAPE, "mean", "[3]");
+    REFUSED(kops_minmax(NULL, &out, &wrong, &x, rows), KOPS_ERR_SHAPE, "max", "[3]");
+    REFUSED(kops_minmax(NULL, &out, NULL, NULL, rows), KOPS_ERR_ARGUMENT, "x", "NULL");
 }

@@ -31,9 +31,11 @@ TEST("/runtime/context/settings-change-in-one-context-alone") {
 static void change_the_default(G_GNUC_UNUSED const void *data) {
     const char *first = settings_of(NULL);
     change_settings(NULL);
-    const kops_tensor x = VECTOR(KOPS_F32, 1), sum = scalar(KOPS_F32, 0);
-    REFUSED(kops_reduce(NULL, KOPS_SUM, &sum, &x, KOPS_ALL_AXES), KOPS_ERR_UNSUPPORTED,
-            "reproducible");
+    /* Only an exact sum keeps the 1. */
+    const kops_tensor x = VECTOR(KOPS_F32, 0x1p100, 0x1p50, 1, -0x1p50, -0x1p100);
+    const kops_tensor sum = scalar(KOPS_F32, 0);
+    SUCCEEDS(kops_reduce(NULL, KOPS_SUM, &sum, &x, KOPS_ALL_AXES));
+    g_assert_true(get(&sum, 0) == 1);
     kops_context *later = new_context();
     g_assert_cmpstr(settings_of(later), ==, first);
     kops_context_destroy(later);

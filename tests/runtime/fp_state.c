@@ -11,7 +11,9 @@ enum { FLUSH_BITS = 0x8040, FLAG_BITS = 0x3f };
 #define write_control(bits) __builtin_ia32_ldmxcsr(bits)
 #else
 #include <fpu_control.h>
-enum { FLUSH_BITS = 1 << 24, FLAG_BITS = 0 };
+/* FZ and FZ16, with the others that change results: AHP, DN, EBF, NEP, AH and FIZ. A processor
+ * ignores the ones that it lacks. */
+enum { FLUSH_BITS = 1 << 24 | 1 << 19 | 1 << 26 | 1 << 25 | 1 << 13 | 7, FLAG_BITS = 0 };
 #define write_control(bits) _FPU_SETCW(bits)
 static unsigned read_control(void) {
     fpu_control_t bits;
@@ -102,6 +104,12 @@ TEST("/runtime/fp-state/the-rounding-mode-changes-no-bit") {
 }
 
 TEST("/runtime/fp-state/traps-do-not-fire") {
+    const bool can_trap = feenableexcept(FE_DIVBYZERO) != -1;
+    fesetenv(FE_DFL_ENV);
+    if (!can_trap) {
+        g_test_skip("this processor has no floating-point traps");
+        return;
+    }
     check_state((fp_state){.rounding = FE_TONEAREST, .traps = FE_ALL_EXCEPT}, WILD, 0);
 }
 

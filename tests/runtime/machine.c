@@ -12,6 +12,8 @@ TEST("/runtime/machine/code-paths-run-from-portable-to-the-best") {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) wanted = "portable avx2";
     if (__builtin_cpu_supports("avx512bw")) wanted = "portable avx2 avx512";
+#elif defined(__aarch64__)
+    wanted = "portable neon";
 #endif
     for (int i = 1; kops_isa_name(i); i++) listed = text("%s %s", listed, kops_isa_name(i));
     g_assert_cmpstr(listed, ==, wanted);
@@ -24,7 +26,10 @@ static void bind_then_probe(G_GNUC_UNUSED const void *data) {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
-    g_assert_cmpint(sched_setaffinity(0, sizeof one, &one), ==, 0);
+    /* Every thread, since an emulator has one of its own. */
+    g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
+    for (const char *id; (id = g_dir_read_name(threads));)
+        g_assert_cmpint(sched_setaffinity((pid_t)strtol(id, NULL, 10), sizeof one, &one), ==, 0);
     g_assert_cmpint(kops_get_threads(NULL), ==, 1);
 }
 
@@ -127,21 +132,14 @@ TEST("/runtime/describe/cuts-its-text-as-snprintf-does") {
 /* kops-info with up to one argument, and with no variables for kops or OpenMP but those given. */
 static outcome info(const char *argument, const char *variable, const char *another) {
     const char *libraries = g_getenv("LD_LIBRARY_PATH");
-    return run_program((const char *[]){KOPS_INFO, argument, NULL},
+    const char *command = text("exec %s \"$@\"", emulator());
+    return run_program((const char *[]){"sh", "-c", command, "sh", KOPS_INFO, argument, NULL},
                        (const char *[]){text("LD_LIBRARY_PATH=%s", libraries ? libraries : ""),
-                                        variable, another, NULL});
-}
-
-/* An emulator may be unable to start a second program. */
-static bool info_starts(void) {
-    g_assert_true(g_file_test(KOPS_INFO, G_FILE_TEST_IS_EXECUTABLE));
-    if (info("--version", NULL, NULL).status == 0 || !small_tier()) return true;
-    g_test_skip("kops-info cannot be started from here");
-    return false;
+                                        text("PATH=%s", g_getenv("PATH")), variable, another,
+                                        NULL});
 }
 
 TEST("/runtime/kops-info/shows-what-the-variables-choose") {
-    if (!info_starts()) return;
     const outcome run = info(NULL, "KOPS_ISA=Portable", "KOPS_MATH=fast");
     g_assert_cmpint(run.status, ==, 0);
     g_assert_true(has_words(run.out, "chosen code path: portable"));
@@ -149,8 +147,20 @@ TEST("/runtime/kops-info/shows-what-the-variables-choose") {
     g_assert_cmpstr(run.err, ==, "");
 }
 
+/* make check-arm and make check-x86 know what each processor that they emulate has. */
+TEST("/runtime/kops-info/an-emulated-processor-gets-its-own-code-path-and-extensions") {
+    const char *path = g_getenv("KOPS_TEST_BEST_PATH"), *more = g_getenv("KOPS_TEST_EXTENSIONS");
+    if (!path || !more) {
+        g_test_skip("the processor is not a known one");
+        return;
+    }
+    const char *page = info(NULL, NULL, NULL).out;
+    if (!strstr(page, text("\nchosen code path: %s\n", path)) ||
+        !strstr(page, text(" %s\nGEMM extensions: %s\n", path, more)))
+        fail("expected %s with the extensions \"%s\", but got:\n%s", path, more, page);
+}
+
 TEST("/runtime/kops-info/explains-itself-and-fails-on-nonsense") {
-    if (!info_starts()) return;
     g_assert_cmpstr(info("--version", NULL, NULL).out, ==, "kops " PACKAGE_VERSION "\n");
     g_assert_true(has_words(info("--help", NULL, NULL).out, "Usage: kops-info"));
     const outcome argument = info("--fast", NULL, NULL), variable = info(NULL, "KOPS_MATH=x", NULL);
@@ -165,7 +175,6 @@ static int threads_with(const char *variable, const char *another) {
 
 /* OpenMP reads its variables as the program loads, so these need a new program. */
 TEST("/runtime/kops-info/threads-come-from-kops-then-openmp-then-the-cores") {
-    if (!info_starts()) return;
     g_assert_cmpint(threads_with("KOPS_NUM_THREADS=3", "OMP_NUM_THREADS=37"), ==, 3);
     g_assert_cmpint(threads_with("KOPS_NUM_THREADS=", "OMP_NUM_THREADS=37"), ==, 37);
     g_assert_cmpint(threads_with("OMP_NUM_THREADS=5,2", NULL), ==, 5);

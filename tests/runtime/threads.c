@@ -70,14 +70,6 @@ TEST("/runtime/threads/many-callers-share-a-context") {
     kops_context_destroy(c.ctx);
 }
 
-static void race_to_the_probe(G_GNUC_UNUSED const void *data) {
-    call_at_once(new_caller(0));
-}
-
-TEST("/runtime/first-use/many-callers-may-be-first-at-once") {
-    in_child(race_to_the_probe, NULL);
-}
-
 /* For a call that has work for any number of them. */
 static int workers_for(const kops_context *ctx) {
     return kops_workers(&(kops_call){.ctx = ctx}, INT32_MAX, INT64_MAX);
@@ -180,4 +172,14 @@ static void use_first_in_a_region(G_GNUC_UNUSED const void *data) {
 
 TEST("/runtime/first-use/inside-a-region-takes-the-outermost-thread-count") {
     in_child(use_first_in_a_region, NULL);
+}
+
+static void race_to_the_probe(G_GNUC_UNUSED const void *data) {
+    call_at_once(new_caller(0));
+}
+
+/* Last here, and so first to run: qemu 7.2 cannot start threads in the child of a process that has
+ * some. */
+TEST("/runtime/first-use/many-callers-may-be-first-at-once") {
+    in_child(race_to_the_probe, NULL);
 }

@@ -16,9 +16,15 @@ static size_t page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+/* Unlike a processor, qemu 7.2 faults on the lanes that a masked load of AVX leaves out. */
+static int guard_protection(void) {
+    return strstr(emulator(), "qemu-x86_64") ? PROT_READ : PROT_NONE;
+}
+
 static block *new_block(size_t bytes) {
     const size_t page = page_size(), size = (bytes / page + 1) * page;
-    char *guard = mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *guard =
+        mmap(NULL, size + 2 * page, guard_protection(), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (guard == MAP_FAILED || mprotect(guard + page, size, PROT_READ | PROT_WRITE) != 0)
         g_error("no memory for an array of %zu bytes", bytes);
     block *b = g_new(block, 1);
@@ -99,6 +105,13 @@ kops_tensor array(kops_dtype dtype, shape s, layout l) {
     const int64_t start = l == REVERSED ? 0 : l == OFFSET ? size : (int64_t)b->size - span;
     x.data = b->memory + start + below;
     return x;
+}
+
+void make_chase(kops_tensor *in, kops_tensor *out) {
+    const int64_t size = dtype_bytes(out->dtype), gap = (1 << 20) + size * random_in(1, 256 / size);
+    char *memory = new_block((size_t)(gap + size_of(out) * size))->memory;
+    in->data = memcpy(memory, in->data, (size_t)(size_of(in) * dtype_bytes(in->dtype)));
+    out->data = memory + gap;
 }
 
 kops_tensor constant_array(kops_dtype dtype, shape s, layout l, real value) {

@@ -53,6 +53,10 @@ kops_tensor scalar(kops_dtype dtype, real value);
 #define VECTOR(dtype, ...) \
     array_of(dtype, SHAPE(COUNT(((real[]){__VA_ARGS__}))), (real[]){__VA_ARGS__})
 
+/* Moves two dense arrays of up to 512 KiB so that out starts a little over 1 MiB past in, which
+ * makes kernels run backwards. */
+void make_chase(kops_tensor *in, kops_tensor *out);
+
 void randomize(const kops_tensor *x, values kind);
 
 /* Elements by their row-major index. */

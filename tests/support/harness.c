@@ -40,6 +40,11 @@ int rounds(int in_full_tier) {
     return small ? (in_full_tier + 9) / 10 : in_full_tier;
 }
 
+const char *emulator(void) {
+    const char *command = g_getenv("EMULATOR");
+    return command ? command : "";
+}
+
 void fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -130,8 +135,10 @@ int main(int argc, char **argv) {
     g_test_set_nonfatal_assertions();
     read_settings();
     temporaries = g_ptr_array_new_with_free_func(g_free);
+    const char *only = g_getenv("KOPS_TEST_ONLY");
     for (unsigned i = 0; i < tests->len; i++) {
         const test *t = &g_array_index(tests, test, i);
+        if (only && !g_regex_match_simple(only, t->path, 0, 0)) continue;
         if (!(t->traits & (on_gpu() ? HOST_ONLY : GPU_ONLY)))
             g_test_add_data_func(t->path, t, run_test);
     }

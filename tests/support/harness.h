@@ -32,6 +32,7 @@ void add_test(const char *path, unsigned traits, void (*body)(void));
 bool on_gpu(void); /* whether run_case uses a GPU, be it real or the stand-in */
 bool small_tier(void);
 int rounds(int in_full_tier); /* how many random cases to draw in this tier */
+const char *emulator(void);   /* the command that runs this program, or "" */
 
 /* Marks the test as failed and prints why, with the seed. The test goes on. */
 void fail(const char *format, ...) G_GNUC_PRINTF(1, 2);

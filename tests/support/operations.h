@@ -12,7 +12,7 @@ typedef struct operation {
                         const kops_tensor *b);
 } operation;
 
-extern const operation operations[10];
+extern const operation operations[21];
 
 #define EACH_OPERAND(i, op) for (int i = 0; i < 3 && (op)->operands[i]; i++) /* NOLINT */
 

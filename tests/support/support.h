@@ -2,6 +2,7 @@
  *
  *     KOPS_ISA=avx2 tests/reduce/test-reduce -p /reduce/sum    some tests, on one code path
  *     KOPS_TEST_SIZE=small                                     drops the large cases
+ *     KOPS_TEST_ONLY='/sum/|^/gemm'                            keeps the paths that match
  *     KOPS_TEST_SEED=7                                         draws other random cases
  */
 #ifndef TESTS_SUPPORT_SUPPORT_H

@@ -36,6 +36,10 @@ static bool agree(const kops_tensor *a, const kops_tensor *b) {
 }
 
 LARGE_TEST("/tensor/huge/any-operand-may-have-a-stride-past-32-bits") {
+    if (strstr(emulator(), "qemu")) {
+        g_test_skip("qemu runs out of memory, since it keeps a record of every reserved page");
+        return;
+    }
     EACH(operation, op, operations) EACH_OPERAND(i, op) {
         const workload near = new_workload(op, KOPS_F32, 17, SMALL);
         SUCCEEDS(run_workload(NULL, &near));

@@ -13,8 +13,8 @@ typedef enum kops_math {
     /* The same bits from run to run and for any number of threads. */
     KOPS_MATH_DEFAULT = 0,
     /* The same bits on every processor, for any strides or packing, and for a row alone or in a
-     * batch, NaN payloads aside. Elementwise calls and integer work offer this. Floating sums,
-     * normalization and floating products are refused with KOPS_ERR_UNSUPPORTED. */
+     * batch, NaN payloads aside. KOPS_SUM and kops_dot give the exact value, rounded once to the
+     * compute type. Floating matrix products are refused with KOPS_ERR_UNSUPPORTED. */
     KOPS_MATH_REPRODUCIBLE,
     /* Floating GEMM may use whichever engine is fastest; its last bits may vary with threads. */
     KOPS_MATH_FAST,
@@ -51,7 +51,7 @@ kops_status kops_alloc(kops_context *ctx, kops_tensor *out, kops_dtype dtype, in
 void kops_free(kops_tensor *x);
 
 /* The code paths that this processor can run, from "portable" (0) to the best; NULL past the end.
- * Among the names are avx2 and avx512. */
+ * Among the names are avx2, avx512 and neon. */
 const char *kops_isa_name(int index);
 int kops_cuda_device_count(void); /* 0 without a driver, a GPU, or CUDA in the build */
 

@@ -24,9 +24,9 @@ typedef struct kops_gemm_options {
  * Shapes follow NumPy's matmul: vectors, and leading batch axes that broadcast. Any mix of dtypes
  * works. With 8-bit a and b the product is exact, on every processor and for any k, before scales
  * and the store. Floating products accumulate in the compute type, to within k + 8 epsilon times
- * the same of the magnitudes, and may treat subnormal bf16 as 0. Options and a packed b count
- * towards the compute type, and alpha and beta count as in kops_add. With beta = 0, c is not read;
- * otherwise it is an input too. Options may be NULL.
+ * the same of the magnitudes, and with bf16 factors may treat subnormals as 0. Options and a packed
+ * b count towards the compute type, and alpha and beta count as in kops_add. With beta = 0, c is
+ * not read; otherwise it is an input too. Options may be NULL.
  *
  * In reproducible mode, a floating compute type is refused with KOPS_ERR_UNSUPPORTED. That includes
  * an 8-bit product with a floating scale or bias. */

@@ -1,0 +1,172 @@
+/* The light operations, on arrays of one dtype where they lie. Compiled once for each code path. */
+#include "elementwise/cpu/kernels.h"
+#include "elementwise/lanewise.h"
+#include "simd/convert.h"
+
+/* An operation in lanes of one type. Kernels get it as a constant, and so inline only that one. */
+typedef vec lane_fn(vec a, vec b, vec c);
+
+/* One row of an input. */
+typedef struct source {
+    const char *data; /* NULL for a splat */
+    vec splat;
+} source;
+
+KOPS_INLINE kops_dtype lanes_of(kops_dtype stored) {
+    return stored == KOPS_BOOL ? KOPS_U8 : kops_lane_type(stored);
+}
+
+KOPS_INLINE source open_row(kops_dtype stored, kops_panel panel, int64_t row) {
+    const char *data = kops_panel_row(panel, row);
+    if (!panel.splat) return (source){data, vec_zero()};
+    const vec splat = vec_splat(kops_lane_type(stored), data);
+    return (source){NULL, stored == KOPS_BOOL ? vec_truth(KOPS_U8, splat) : splat};
+}
+
+/* bf16 is best taken a whole vector at a time, as its even and then its odd elements. */
+typedef enum part { WHOLE, EVEN, ODD } part;
+
+KOPS_INLINE vec fetch(kops_dtype stored, source x, int64_t i, int64_t n, part part) {
+    if (!x.data) return x.splat;
+    const vec v = vec_load(stored, x.data, i, n);
+    if (stored == KOPS_BOOL) return vec_truth(KOPS_U8, v);
+    if (stored == KOPS_F16) return vec_widen(KOPS_F16, v);
+    if (stored != KOPS_BF16) return v;
+    return part == WHOLE ? vec_widen(KOPS_BF16, v) : vec_split_bf16(v, part == ODD);
+}
+
+/* Bools, each in a lane of `size` bytes. */
+KOPS_INLINE vec fetch_condition(int64_t size, source x, int64_t i, int64_t n) {
+    if (!x.data) return x.splat;
+    const vec v = vec_load(KOPS_U8, x.data, i, n);
+    if (size <= 2) return size == 1 ? v : vec_cast(KOPS_U16, KOPS_U8, v);
+    const vec words = vec_cast(KOPS_I32, KOPS_U8, v);
+    return size == 4 ? words : vec_cast(KOPS_I64, KOPS_I32, words);
+}
+
+KOPS_INLINE vec bools_of_mask(int64_t size, vec mask) {
+    if (size == 8) mask = vec_cast(KOPS_I32, KOPS_I64, mask);
+    if (size >= 4) mask = vec_cast(KOPS_U8, KOPS_I32, mask);
+    if (size == 2) mask = vec_cast(KOPS_U8, KOPS_U16, mask);
+    return vec_and(mask, vec_bits(KOPS_U8, 1));
+}
+
+KOPS_INLINE bool in_pairs(kops_dtype stored, unsigned traits) {
+    return stored == KOPS_BF16 && !(traits & (KOPS_TESTS | KOPS_CHOOSES));
+}
+
+KOPS_INLINE void step(kops_dtype stored, lane_fn *fn, unsigned traits, char *out, source a,
+                      source b, source c, int64_t i, int64_t n, bool stream) {
+    const int64_t size = kops_size(lanes_of(stored));
+    const part first = in_pairs(stored, traits) ? EVEN : WHOLE;
+    vec v =
+        fn(traits & KOPS_CHOOSES ? fetch_condition(size, a, i, n) : fetch(stored, a, i, n, first),
+           fetch(stored, b, i, n, first), fetch(stored, c, i, n, first));
+    if (traits & KOPS_TESTS) {
+        vec_put(KOPS_BOOL, out, i, n, bools_of_mask(size, v), stream);
+        return;
+    }
+    if (first == EVEN)
+        v = vec_join_bf16(v, fn(fetch(stored, a, i, n, ODD), fetch(stored, b, i, n, ODD),
+                                fetch(stored, c, i, n, ODD)));
+    else if (stored == KOPS_BF16)
+        v = vec_convert(KOPS_BF16, KOPS_F32, v);
+    else if (stored == KOPS_F16)
+        v = vec_convert(KOPS_F16, KOPS_F32, v);
+    vec_put(stored, out, i, n, v, stream);
+}
+
+/* The loop for rows in cache, where every instruction counts. Its callers' tests tell the compiler
+ * which inputs are splats. Gives the index that it got to. */
+KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a, source b,
+                             source c, int64_t i, int64_t stop) {
+    const int64_t lanes = vec_lanes(stored == KOPS_F16 ? KOPS_F32 : stored);
+    for (; i + 2 * lanes <= stop; i += 2 * lanes) {
+        step(stored, fn, 0, out, a, b, c, i, lanes, false);
+        step(stored, fn, 0, out, a, b, c, i + lanes, lanes, false);
+    }
+    return i;
+}
+
+KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned traits, bool hot,
+                          const kops_map_args *args) {
+    const kops_dtype to = traits & KOPS_TESTS ? KOPS_BOOL : stored;
+    const int64_t cols = args->cols;
+    const int64_t lanes = vec_lanes(in_pairs(stored, traits) ? stored : lanes_of(stored));
+    const source none = {NULL, vec_zero()};
+    for (int64_t row = 0; row < args->rows; row++) {
+        char *out = kops_panel_row(args->out, row);
+        const source a = traits & KOPS_CHOOSES ? open_row(KOPS_BOOL, args->in[0], row)
+                                               : open_row(stored, args->in[0], row);
+        const source b = inputs > 1 ? open_row(stored, args->in[1], row) : none;
+        const source c = inputs > 2 ? open_row(stored, args->in[2], row) : none;
+        const vec_run run = vec_plan_run(to, out, cols, lanes, args->stream);
+        const bool backwards = to == stored && (vec_chases(a.data, out) ||
+                                                vec_chases(b.data, out) || vec_chases(c.data, out));
+        const bool unrolls = hot && !run.stream && !backwards;
+        for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; i = stop, stop = cols) {
+            /* x + y, x * scalar, and scalar * x + y. */
+            if (unrolls && inputs == 2 && a.data && b.data)
+                i = unrolled(stored, fn, out, a, b, none, i, stop);
+            else if (unrolls && inputs == 2 && a.data)
+                i = unrolled(stored, fn, out, a, (source){NULL, b.splat}, none, i, stop);
+            else if (unrolls && inputs == 3 && !a.data && b.data && c.data)
+                i = unrolled(stored, fn, out, (source){NULL, a.splat}, b, c, i, stop);
+            for (vec_sweep s = vec_take_steps(&i, stop, lanes, backwards); s.at != s.past;
+                 s.at += s.by)
+                step(stored, fn, traits, out, a, b, c, s.at, lanes, run.stream);
+            if (i < stop) step(stored, fn, traits, out, a, b, c, i, stop - i, false);
+        }
+    }
+}
+
+/* Compilers trim these to one dtype before they copy them into kernels, which builds far faster. */
+#define DEFINE_ROWS(dtype)                                                                  \
+    KOPS_INLINE void rows_##dtype(lane_fn *fn, int inputs, unsigned traits,                 \
+                                  const kops_map_args *args) {                              \
+        run_rows(KOPS_##dtype, fn, inputs, traits, false, args);                            \
+    }                                                                                       \
+    KOPS_INLINE void hot_rows_##dtype(lane_fn *fn, int inputs, const kops_map_args *args) { \
+        run_rows(KOPS_##dtype, fn, inputs, 0, true, args);                                  \
+    }
+KOPS_EACH_DTYPE(DEFINE_ROWS)
+
+// clang-format off
+#define EACH_DTYPE(X, ...)                                                          \
+    X(BOOL, __VA_ARGS__) X(U8, __VA_ARGS__) X(I8, __VA_ARGS__) X(U16, __VA_ARGS__)  \
+    X(I16, __VA_ARGS__) X(I32, __VA_ARGS__) X(I64, __VA_ARGS__) X(F16, __VA_ARGS__) \
+    X(BF16, __VA_ARGS__) X(F32, __VA_ARGS__) X(F64, __VA_ARGS__)
+// clang-format on
+
+/* Every pair is spelt out, and those that the table leaves out are never compiled. */
+#define DEFINE_KERNEL(dtype, name, function, inputs, cost, traits)                                \
+    static inline vec lanes_##name##_##dtype(vec a, vec b, vec c) {                               \
+        (void)b, (void)c;                                                                         \
+        return KOPS_CALL(function, inputs, lanes_of(KOPS_##dtype), a, b, c);                      \
+    }                                                                                             \
+    __attribute__((flatten)) static inline void run_##name##_##dtype(const kops_map_args *args) { \
+        if ((traits)&KOPS_HOT)                                                                    \
+            hot_rows_##dtype(lanes_##name##_##dtype, inputs, args);                               \
+        else                                                                                      \
+            rows_##dtype(lanes_##name##_##dtype, inputs, traits, args);                           \
+    }
+#define DEFINE_KERNELS(...) EACH_DTYPE(DEFINE_KERNEL, __VA_ARGS__)
+KOPS_EACH_PUBLIC_OPERATION(DEFINE_KERNELS)
+
+#define HAS_KERNEL(dtype, cost, traits)                     \
+    (!(cost) && KOPS_WORKS_IN(dtype, traits) &&             \
+     ((dtype) == KOPS_BOOL ? ((traits)&KOPS_FOR_BOOLS) != 0 \
+                           : (dtype) >= KOPS_I64 || !((traits)&KOPS_FOR_REALS)))
+
+/* Wrapping arithmetic ignores signs, so unsigned dtypes share the kernels of signed ones. */
+#define KERNEL(dtype, name, traits)                                       \
+    ((traits)&KOPS_WRAPS && KOPS_##dtype == KOPS_U8    ? run_##name##_I8  \
+     : (traits)&KOPS_WRAPS && KOPS_##dtype == KOPS_U16 ? run_##name##_I16 \
+                                                       : run_##name##_##dtype)
+
+#define ENTRY(dtype, name, function, inputs, cost, traits) \
+    [KOPS_##dtype] = HAS_KERNEL(KOPS_##dtype, cost, traits) ? KERNEL(dtype, name, traits) : NULL,
+#define ROW(name, ...) [KOPS_DO_##name] = {EACH_DTYPE(ENTRY, name, __VA_ARGS__)},
+const struct kops_light_kernels VEC_TARGET(kops_light_kernels) = {
+    /* NOLINTNEXTLINE(bugprone-branch-clone): a signed dtype shares its own kernel */
+    {KOPS_EACH_PUBLIC_OPERATION(ROW)}};

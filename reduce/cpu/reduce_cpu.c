@@ -1,0 +1,231 @@
+/* The host driver for all reductions. A task reduces one chunk of one group's steps. Groups are cut
+ * into chunks only when there are too few of them, and then by shape alone. A group in which some
+ * outputs left the range is reduced again at the scale that they want, and only those take the new
+ * results. */
+#include "reduce/cpu/feeder.h"
+#include "reduce/cpu/short_calls.h"
+#include "runtime/parallel.h"
+#include "tensor/check.h"
+
+#include <stdatomic.h>
+
+enum {
+    TASKS = 512,               /* enough to balance 128 cores */
+    CHUNK_ELEMENTS = 16 << 10, /* the least that is worth a task */
+    CHUNK_DEPTH = 128 /* terms a state, so that partial states stay a small part of the data */
+};
+
+typedef struct reduce_job {
+    kops_reducer reducer;
+    kops_isa isa;
+    kops_sweep sweep;
+    int64_t pitch, states_bytes; /* of a group's states */
+    int64_t chunks;              /* in each group */
+    int64_t worker_bytes;
+    char *workers; /* for each: two groups' states, and a feeder's memory */
+
+    /* If there are several chunks: */
+    char *partials;   /* states for each group's results, and then for each task */
+    unsigned *wishes; /* the scales that each group has yet to be reduced at */
+    kops_scale scale; /* of this round */
+    atomic_bool decided;
+} reduce_job;
+
+static kops_states states_at(const reduce_job *job, char *memory, int64_t index) {
+    return (kops_states){memory + index * job->states_bytes, job->pitch};
+}
+
+static char *start_worker(const reduce_job *job, kops_feeder *f, int worker) {
+    char *memory = job->workers + worker * job->worker_bytes;
+    kops_feeder_init(f, &job->reducer, &job->sweep, job->isa, job->pitch,
+                     states_at(job, memory, 2).data);
+    return memory;
+}
+
+static void reduce_chunk(reduce_job *job, kops_feeder *f, kops_states states, kops_cursor *at,
+                         int64_t chunk, kops_scale scale) {
+    const kops_reducer *r = &job->reducer;
+    const kops_sweep *sweep = &job->sweep;
+    const bool may_stop = r->stops_early && r->task->outputs == 1;
+    const int64_t begin = kops_split(sweep->steps, job->chunks, chunk);
+    const int64_t end = kops_split(sweep->steps, job->chunks, chunk + 1);
+    r->clear(r, states);
+    kops_cursor_seek(at, &sweep->tiling, ~sweep->kept, begin);
+    for (int64_t step = begin; step < end;
+         step++, kops_cursor_next(at, &sweep->tiling, ~sweep->kept)) {
+        if (may_stop && atomic_load_explicit(&job->decided, memory_order_relaxed)) break;
+        kops_feed(f, at, states, scale);
+        if (may_stop && *(int64_t *)kops_plane(states, 0))
+            atomic_store_explicit(&job->decided, true, memory_order_relaxed);
+    }
+    kops_unfold(f, states);
+}
+
+static unsigned finish(const kops_reducer *r, kops_states states, int64_t count) {
+    return r->finish ? r->finish(r, states, count, KOPS_AS_THEY_ARE) : 0;
+}
+
+/* Gives the results of scaled terms to the outputs that wanted them. */
+static void amend(const kops_reducer *r, kops_states results, kops_states scaled, int64_t count,
+                  kops_scale scale) {
+    const int64_t *wishes = kops_plane(results, r->planes - 1);
+    r->finish(r, scaled, count, scale);
+    for (int plane = 0; plane < kops_result_count(r->task->op); plane++) {
+        double *to = kops_plane(results, plane);
+        const double *from = kops_plane(scaled, plane);
+        for (int64_t i = 0; i < count; i++)
+            if (wishes[i] == scale) to[i] = from[i];
+    }
+}
+
+static void store_group(const kops_feeder *f, kops_states results, const kops_cursor *at) {
+    const kops_reducer *r = f->reducer;
+    for (int i = 0; i < kops_result_count(r->task->op); i++) {
+        if (!r->task->out[i]) continue;
+        const kops_operand *out = &f->sweep->tiling.plan->operands[r->task->expr->inputs + i];
+        const kops_block values = {kops_plane(results, r->first_result + i), 0, r->slot};
+        kops_transfer(f->isa, out->dtype, kops_group_block(f->sweep, at, out), r->gives, values, 1,
+                      kops_group_size(f->sweep, at), f->buffer);
+    }
+}
+
+static void reduce_groups(void *context, int worker, int64_t begin, int64_t end) {
+    reduce_job *job = context;
+    const kops_sweep *sweep = &job->sweep;
+    kops_feeder f;
+    char *memory = start_worker(job, &f, worker);
+    const kops_states results = states_at(job, memory, 0), scaled = states_at(job, memory, 1);
+    kops_cursor at = {0};
+    kops_cursor_seek(&at, &sweep->tiling, sweep->kept, begin);
+    for (int64_t group = begin; group < end;
+         group++, kops_cursor_next(&at, &sweep->tiling, sweep->kept)) {
+        reduce_chunk(job, &f, results, &at, 0, KOPS_AS_THEY_ARE);
+        const int64_t count = kops_group_size(sweep, &at);
+        const unsigned wishes = finish(&job->reducer, results, count);
+        for (kops_scale scale = KOPS_SHRUNK; scale <= KOPS_GROWN; scale++) {
+            if (!(wishes & scale)) continue;
+            reduce_chunk(job, &f, scaled, &at, 0, scale);
+            amend(&job->reducer, results, scaled, count, scale);
+        }
+        store_group(&f, results, &at);
+    }
+}
+
+/* In the first round, a group's first chunk goes straight to the place of its results. */
+static kops_states partial_of(const reduce_job *job, int64_t group, int64_t chunk) {
+    const int64_t set = chunk || job->scale ? chunk + 1 : 0;
+    return states_at(job, job->partials, set * job->sweep.groups + group);
+}
+
+static bool takes_part(const reduce_job *job, int64_t group) {
+    return !job->scale || job->wishes[group] & job->scale;
+}
+
+/* Groups change fastest, so that a thread reads whole rows when columns are reduced. */
+static void reduce_chunks(void *context, int worker, int64_t begin, int64_t end) {
+    reduce_job *job = context;
+    const kops_sweep *sweep = &job->sweep;
+    kops_feeder f;
+    start_worker(job, &f, worker);
+    kops_cursor at = {0};
+    kops_cursor_seek(&at, &sweep->tiling, sweep->kept, begin % sweep->groups);
+    for (int64_t task = begin; task < end;
+         task++, kops_cursor_next(&at, &sweep->tiling, sweep->kept)) {
+        const int64_t group = task % sweep->groups, chunk = task / sweep->groups;
+        if (takes_part(job, group))
+            reduce_chunk(job, &f, partial_of(job, group, chunk), &at, chunk, job->scale);
+    }
+}
+
+static void merge_chunks(void *context, int worker, int64_t begin, int64_t end) {
+    const reduce_job *job = context;
+    const kops_reducer *r = &job->reducer;
+    kops_feeder f;
+    start_worker(job, &f, worker);
+    kops_cursor at = {0};
+    for (int64_t group = begin; group < end; group++) {
+        if (!takes_part(job, group)) continue;
+        kops_cursor_seek(&at, &job->sweep.tiling, job->sweep.kept, group);
+        const int64_t count = kops_group_size(&job->sweep, &at);
+        const kops_states all = partial_of(job, group, 0);
+        const kops_states results = states_at(job, job->partials, group);
+        for (int64_t chunk = 1; chunk < job->chunks; chunk++)
+            r->merge(r, all, partial_of(job, group, chunk), count);
+        if (job->scale) amend(r, results, all, count, job->scale);
+        job->wishes[group] = job->scale ? job->wishes[group] ^ job->scale : finish(r, all, count);
+        if (!job->wishes[group]) store_group(&f, results, &at);
+    }
+}
+
+static kops_status run_in_chunks(kops_call *call, reduce_job *job, int workers) {
+    const int64_t groups = job->sweep.groups, tasks = groups * job->chunks;
+    const int64_t bytes = (groups + tasks) * job->states_bytes;
+    KOPS_TRY(kops_scratch(call, bytes, &job->partials));
+    KOPS_TRY(kops_scratch(call, groups * (int64_t)sizeof *job->wishes, &job->wishes));
+    const int mergers = kops_workers(call, kops_min(groups, workers), bytes);
+    for (job->scale = KOPS_AS_THEY_ARE; job->scale <= KOPS_GROWN; job->scale++) {
+        int64_t first = 0;
+        while (first < groups && !takes_part(job, first)) first++;
+        if (first == groups) continue;
+        kops_parallel_for(call, workers, tasks, reduce_chunks, job);
+        kops_parallel_for(call, mergers, groups, merge_chunks, job);
+    }
+    return KOPS_OK;
+}
+
+/* Reduces all of a small dense array as one tile, with no plan. Says whether it did. */
+static bool reduce_as_one_tile(const kops_reducer *r, kops_isa isa) {
+    const kops_reduce_task *task = r->task;
+    if (task->expr != &kops_expr_identity || task->outputs > 1 ||
+        task->depth > KOPS_SHORT_REDUCTION || task->inputs[0]->dtype != r->reads ||
+        !kops_footprint_of(task->inputs[0]).dense)
+        return false;
+    _Alignas(KOPS_CACHE_LINE) char memory[KOPS_MOST_PLANES * KOPS_LEAST_PITCH];
+    const kops_states states = {memory, KOPS_LEAST_PITCH};
+    r->clear(r, states);
+    r->add(r, &(kops_reduce_tile){.terms.a.data = task->inputs[0]->data,
+                                  .rows = 1,
+                                  .cols = task->depth,
+                                  .by_rows = true,
+                                  .states = states,
+                                  .spare = kops_planes_from(states, r->planes),
+                                  .step = 1});
+    if (finish(r, states, 1)) return false;
+    for (int i = 0; i < kops_result_count(task->op); i++)
+        if (task->out[i])
+            kops_convert(isa, task->out[i]->dtype, task->out[i]->data, r->gives,
+                         kops_plane(states, r->first_result + i), 1);
+    return true;
+}
+
+static int64_t count_chunks(const kops_sweep *sweep, int64_t depth) {
+    const int64_t outputs = sweep->width / sweep->fold;
+    const int64_t worthwhile = kops_min(depth / (sweep->fold * CHUNK_DEPTH),
+                                        kops_mul_capped(depth, outputs) / CHUNK_ELEMENTS);
+    return kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
+}
+
+kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
+    reduce_job job;
+    const kops_reducer *r = &job.reducer;
+    job.isa = call->ctx->isa;
+    kops_reducer_init(&job.reducer, task, job.isa);
+    if (reduce_as_one_tile(r, job.isa)) return KOPS_OK;
+
+    kops_plan plan;
+    kops_plan_reduce(&plan, task);
+    kops_feeder_sweep(&job.sweep, &plan, r);
+    job.chunks = job.sweep.steps > 1 ? count_chunks(&job.sweep, task->depth) : 1;
+    job.pitch = kops_states_pitch(job.sweep.width, r->slot);
+    job.states_bytes = r->planes * job.pitch;
+    job.worker_bytes = 2 * job.states_bytes + kops_feeder_bytes(r, job.pitch);
+    atomic_init(&job.decided, false);
+
+    const int64_t cost = kops_size(r->reads) * task->expr->length * (r->rereads ? 4 : 1);
+    const int workers = kops_workers(call, job.sweep.groups * job.chunks,
+                                     kops_mul_capped(task->outputs * task->depth, cost));
+    KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.workers));
+    if (job.chunks > 1) return run_in_chunks(call, &job, workers);
+    kops_parallel_for(call, workers, job.sweep.groups, reduce_groups, &job);
+    return KOPS_OK;
+}
