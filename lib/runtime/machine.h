@@ -28,6 +28,13 @@ typedef struct kops_machine {
 /* Probes at first use. */
 const kops_machine *kops_machine_get(void);
 
+/* The last-level cache that a call can count on. A process that has few of a server's cores, as an
+ * MPI rank or a virtual machine does, shares it with those on the others. */
+static inline int64_t kops_own_cache(const kops_machine *machine) {
+    enum { MOST_FOR_A_CORE = 16 << 20 };
+    return kops_min(machine->llc, (int64_t)machine->cores * MOST_FOR_A_CORE);
+}
+
 /* The parts of the probe. Each fills its own fields. */
 void kops_probe_features(kops_machine *machine);
 void kops_probe_topology(kops_machine *machine);

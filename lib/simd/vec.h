@@ -95,7 +95,7 @@ KOPS_INLINE void vec_store(kops_dtype type, void *array, int64_t i, int64_t n, v
     vec_store_bytes((char *)array + i * kops_size(type), v, n * kops_size(type));
 }
 
-/* As vec_store, or past the caches if `stream`. Only VEC_FOR_EACH knows when that is allowed. */
+/* As vec_store, or past the caches if `stream`. Only vec_plan_run knows when that is allowed. */
 KOPS_INLINE void vec_put(kops_dtype type, void *array, int64_t i, int64_t n, vec v, bool stream) {
     if (stream)
         vec_stream_bytes((char *)array + i * kops_size(type), v, n * kops_size(type));

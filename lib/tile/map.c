@@ -166,7 +166,7 @@ kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tenso
                  kops_is_direct(&job.tiling, &plan.operands[0], map->out);
     const int64_t effort = kops_mul_capped(kops_plan_extent(&plan, KOPS_EVERY_AXIS), map->cost);
     const int workers = kops_workers(call, tiles, kops_max(bytes, effort));
-    job.from_memory = bytes > kops_own_cache(call) / 2;
+    job.from_memory = bytes > kops_own_cache(call->ctx->machine) / 2;
     job.worker_bytes = (int64_t)(count + 2) * KOPS_TILE_BYTES +
                        (map->worker ? kops_round_up(map->worker->bytes, KOPS_CACHE_LINE) : 0);
     KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.buffers));

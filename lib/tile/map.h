@@ -59,17 +59,10 @@ KOPS_INLINE bool kops_map_row(const kops_call *call, kops_map_fn *kernel, const 
     return true;
 }
 
-/* The last-level cache that a call can count on. A process that has few of a server's cores, as an
- * MPI rank or a virtual machine does, shares it with those on the others. */
-static inline int64_t kops_own_cache(const kops_call *call) {
-    enum { MOST_FOR_A_CORE = 16 << 20 };
-    const kops_machine *machine = call->ctx->machine;
-    return kops_min(machine->llc, (int64_t)machine->cores * MOST_FOR_A_CORE);
-}
-
 /* Whether a call that touches this many bytes should write its output past the caches. */
 static inline bool kops_should_stream(const kops_call *call, int64_t bytes) {
-    return bytes > kops_own_cache(call) / 4 * 3; /* the rest holds the program's other data */
+    /* The last quarter holds the program's other data. */
+    return bytes > kops_own_cache(call->ctx->machine) / 4 * 3;
 }
 
 #endif

@@ -121,7 +121,8 @@ static void chain_totals(const job *j, int64_t count, kops_lone_state *running) 
 /* Goes in rounds, so that the second pass finds its pieces in the caches. */
 static kops_status share_rows(kops_call *call, job *j, int workers, int64_t tiles) {
     const int64_t piece_bytes = KOPS_SCAN_PIECE * kops_size(j->work);
-    const int64_t most = kops_clamp(call->ctx->machine->llc / 2 / piece_bytes, workers, tiles);
+    const int64_t cached = kops_own_cache(call->ctx->machine) / 2 / piece_bytes;
+    const int64_t most = kops_clamp(cached, workers, tiles);
     kops_lone_state running;
     KOPS_TRY(kops_scratch(call, most * (int64_t)sizeof running, &j->states));
     for (j->first = 0; j->first < tiles; j->first += most) {

@@ -37,4 +37,3 @@ tests_elementwise_test_worst_errors_SOURCES = \
 
 check-functions: tests/elementwise/test-worst-errors$(EXEEXT)
 	$(EMULATOR) tests/elementwise/test-worst-errors$(EXEEXT)
-
