@@ -1,5 +1,8 @@
-/* Finds the instruction sets that both the processor and the operating system support. */
+/* Finds the instruction sets that both the processor and the operating system support, and the
+ * processor's quirks. */
 #include "runtime/machine.h"
+
+bool kops_loads_chase_stores;
 
 #ifdef __x86_64__
 
@@ -30,6 +33,7 @@ void kops_probe_features(kops_machine *machine) {
     unsigned saved = 0;
     if (basic.c & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
 
+    kops_loads_chase_stores = cpuid(0, 0).b == signature_INTEL_ebx;
     machine->isas = 1u << KOPS_ISA_PORTABLE;
     if (!all(saved, SAVES_YMM) || !all(basic.c, bit_AVX | bit_FMA | bit_F16C) ||
         !all(wide.b, bit_AVX2 | bit_BMI2))

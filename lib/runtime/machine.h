@@ -25,6 +25,9 @@ typedef struct kops_machine {
     int64_t llc;    /* bytes in all the last-level caches that those cores reach */
 } kops_machine;
 
+/* Whether the processor needs vec_chases. The probe sets it, and kernels have no machine to ask. */
+extern bool kops_loads_chase_stores;
+
 /* Probes at first use. */
 const kops_machine *kops_machine_get(void);
 

@@ -1,6 +1,8 @@
 /* Guarded memory, layouts in it, and access to elements. */
 #include "tests/support/array.h"
 
+#include "runtime/machine.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +110,8 @@ kops_tensor array(kops_dtype dtype, shape s, layout l) {
 }
 
 void make_chase(kops_tensor *in, kops_tensor *out) {
+    kops_machine_get(); /* a later probe would undo the next line */
+    kops_loads_chase_stores = true;
     const int64_t size = dtype_bytes(out->dtype), gap = (1 << 20) + size * random_in(1, 256 / size);
     char *memory = new_block((size_t)(gap + size_of(out) * size))->memory;
     in->data = memcpy(memory, in->data, (size_t)(size_of(in) * dtype_bytes(in->dtype)));

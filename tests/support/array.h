@@ -53,8 +53,8 @@ kops_tensor scalar(kops_dtype dtype, real value);
 #define VECTOR(dtype, ...) \
     array_of(dtype, SHAPE(COUNT(((real[]){__VA_ARGS__}))), (real[]){__VA_ARGS__})
 
-/* Moves two dense arrays of up to 512 KiB so that out starts a little over 1 MiB past in, which
- * makes kernels run backwards. */
+/* Moves two dense arrays of up to 512 KiB so that out starts a little over 1 MiB past in. From then
+ * on, kernels run backwards over such arrays on any processor. */
 void make_chase(kops_tensor *in, kops_tensor *out);
 
 void randomize(const kops_tensor *x, values kind);
