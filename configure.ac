@@ -40,6 +40,10 @@ AC_SUBST([KOPS_LIBS], ["$CUDA_LIBS $KOPS_HOST_LIBS"])
 KOPS_FIND_MPI
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])
 AM_CONDITIONAL([HAVE_GLIB], [test "$have_glib" = yes])
+PKG_CHECK_MODULES([JANSSON], [jansson], [have_jansson=yes], [have_jansson=no])
+AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
+AC_ARG_VAR([BLAS_TESTERS], [the folder of netlib's xscblat3 and xdcblat3, for make check])
+: "${BLAS_TESTERS=/usr/lib/$($CC -print-multiarch 2>/dev/null)/blas}"
 AC_ARG_WITH([openblas], [AS_HELP_STRING([--without-openblas], [leave OpenBLAS out of make bench])],
             [], [with_openblas=check])
 have_openblas=no
@@ -52,6 +56,7 @@ AM_COND_IF([HAVE_OPENBLAS], [AC_DEFINE([KOPS_HAVE_OPENBLAS], [1], [If make bench
 # As system headers, theirs are spared this project's warnings.
 HWLOC_CFLAGS=$(echo " $HWLOC_CFLAGS" | sed 's/ -I/ -isystem /g')
 GLIB_CFLAGS=$(echo " $GLIB_CFLAGS" | sed 's/ -I/ -isystem /g')
+JANSSON_CFLAGS=$(echo " $JANSSON_CFLAGS" | sed 's/ -I/ -isystem /g')
 OPENBLAS_CFLAGS=$(echo " $OPENBLAS_CFLAGS" | sed 's/ -I/ -isystem /g')
 
 AC_CONFIG_FILES([Makefile lib/kops.pc])
@@ -68,5 +73,6 @@ kops $PACKAGE_VERSION will install under $prefix
   GLib, for make check     $have_glib
   Open MPI, for make check $kops_mpi
   OpenBLAS, for make bench $have_openblas
+  Jansson, for an example  $have_jansson
 
 EOF

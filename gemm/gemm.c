@@ -18,7 +18,7 @@ static kops_status place(kops_call *call, const kops_gemm_request *request) {
     return KOPS_OK;
 }
 
-static kops_status multiply(kops_call *call, const kops_gemm_request *request) {
+KOPS_APART kops_status plan_and_run(kops_call *call, const kops_gemm_request *request) {
     kops_gemm_plan plan;
     KOPS_TRY(kops_plan_gemm(call, &plan, request));
     KOPS_TRY(place(call, request));
@@ -29,13 +29,17 @@ static kops_status multiply(kops_call *call, const kops_gemm_request *request) {
     return KOPS_ON_GPU(call) ? kops_gemm_cuda(call, &plan) : kops_gemm_cpu(call, &plan);
 }
 
+kops_status kops_multiply(kops_call *call, const kops_gemm_request *request) {
+    return kops_gemm_short(call, request) ? KOPS_OK : plan_and_run(call, request);
+}
+
 kops_status kops_gemm(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
                       const kops_tensor *b, double alpha, double beta,
                       const kops_gemm_options *options) {
     const kops_gemm_request request = {c, a, b, NULL, alpha, beta, options};
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, multiply(&call, &request));
+    return kops_call_end(&call, kops_multiply(&call, &request));
 }
 
 kops_status kops_matmul(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
@@ -43,7 +47,7 @@ kops_status kops_matmul(kops_context *ctx, const kops_tensor *c, const kops_tens
     const kops_gemm_request request = {.c = c, .a = a, .b = b, .alpha = 1};
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, multiply(&call, &request));
+    return kops_call_end(&call, kops_multiply(&call, &request));
 }
 
 kops_status kops_gemm_packed(kops_context *ctx, const kops_tensor *c, const kops_tensor *a,
@@ -52,7 +56,7 @@ kops_status kops_gemm_packed(kops_context *ctx, const kops_tensor *c, const kops
     const kops_gemm_request request = {c, a, NULL, b, alpha, beta, options};
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, multiply(&call, &request));
+    return kops_call_end(&call, kops_multiply(&call, &request));
 }
 
 static kops_status check_weights(const kops_call *call, const kops_tensor *b, kops_dtype dtype) {

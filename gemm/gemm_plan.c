@@ -1,4 +1,5 @@
 /* Checks a product's arguments, and brings vectors, batches and options to one form. */
+#include "elementwise/operations.h"
 #include "gemm/plan.h"
 
 /* The shape of a @ b, and which of its two matrix axes a vector operand leaves out. */
@@ -150,10 +151,7 @@ static kops_status add_options(const kops_call *call, kops_gemm_plan *plan, surv
                                const kops_gemm_request *request) {
     const kops_gemm_options *options = request->options;
     KOPS_TRY(kops_check_reserved(call, options->reserved, KOPS_COUNT(options->reserved)));
-    if (options->activation != KOPS_OP_NONE)
-        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT,
-                         "options.activation is %d, but this version has only KOPS_OP_NONE",
-                         (int)options->activation);
+    plan->activation = options->activation;
     KOPS_TRY(add_option(call, plan, s, KOPS_GEMM_BIAS, options->bias, request->c));
     KOPS_TRY(add_option(call, plan, s, KOPS_GEMM_A_SCALE, options->a_scale, request->c));
     KOPS_TRY(add_option(call, plan, s, KOPS_GEMM_B_SCALE, options->b_scale, request->c));
@@ -164,6 +162,25 @@ static kops_status add_options(const kops_call *call, kops_gemm_plan *plan, surv
     return KOPS_FAIL(call->name, KOPS_ERR_DTYPE,
                      "a_zero is %s and a is %s, but a zero point needs both to be integers",
                      kops_dtype_name(zero->dtype), kops_dtype_name(a->dtype));
+}
+
+/* It comes last, when all else has had its say in the compute type. */
+static kops_status add_activation(const kops_call *call, survey *s, kops_op code) {
+    const kops_operation op = kops_operation_of(code);
+    if (op == KOPS_OPERATIONS)
+        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT,
+                         "options.activation is %d, which is no operation", (int)code);
+    if (kops_facts_of(op).inputs != 1)
+        return KOPS_FAIL(call->name, KOPS_ERR_ARGUMENT,
+                         "options.activation is KOPS_OP_%s, which takes %d inputs, not 1",
+                         kops_operation_name(op), kops_facts_of(op).inputs);
+    if (kops_has_trait(op, KOPS_BITWISE) && s->typing.floating)
+        return KOPS_FAIL(call->name, KOPS_ERR_DTYPE,
+                         "options.activation is KOPS_OP_%s, which takes only integers, but the "
+                         "work is in %s",
+                         kops_operation_name(op), kops_dtype_name(kops_compute_type(s->typing)));
+    s->typing.floating |= kops_has_trait(op, KOPS_FLOATING);
+    return KOPS_OK;
 }
 
 /* Whether the products along a batch axis share b, and their rows follow on from each other. */
@@ -209,14 +226,16 @@ kops_status kops_plan_gemm(const kops_call *call, kops_gemm_plan *plan,
     plan->overlaps = 0;
     plan->alpha = request->alpha;
     plan->beta = request->beta;
+    plan->activation = KOPS_OP_NONE;
+    plan->reproducible = call->ctx->math == KOPS_MATH_REPRODUCIBLE;
 
     survey s;
     KOPS_TRY(add_matrices(call, plan, &s, request));
     if (request->options) KOPS_TRY(add_options(call, plan, &s, request));
     s.typing.floating |= !kops_is_whole(plan->alpha) || !kops_is_whole(plan->beta) ||
                          (plan->beta != 0 && kops_is_floating(request->c->dtype));
+    if (plan->activation) KOPS_TRY(add_activation(call, &s, plan->activation));
     plan->work = kops_compute_type(s.typing);
-    if (kops_is_floating(plan->work)) KOPS_TRY(kops_refuse_reproducible(call, "floating products"));
 
     plan->batches = 0;
     if (s.c.elements) stack_batches(plan, s.result.batch_axes);

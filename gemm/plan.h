@@ -21,7 +21,7 @@ struct kops_packed {
     kops_tensor sums, shifts;
 };
 
-/* c = alpha * a_scale * b_scale * (a @ b - a_zero * b_sums) + beta * c + bias */
+/* c = activation(alpha * a_scale * b_scale * (a @ b - a_zero * b_sums) + beta * c + bias) */
 typedef enum kops_gemm_operand {
     KOPS_GEMM_A,
     KOPS_GEMM_B,
@@ -43,7 +43,9 @@ typedef struct kops_gemm_plan {
     unsigned overlaps;         /* a bit for each input that may share memory with c */
     kops_dtype work;           /* the compute type */
     bool bytes;                /* a and b have 8 bits, so their product has to be exact */
+    bool reproducible;
     double alpha, beta;
+    kops_op activation;
 } kops_gemm_plan;
 
 /* A public call's arguments. One of b and packed is used. */
@@ -54,6 +56,9 @@ typedef struct kops_gemm_request {
     const kops_gemm_options *options;
 } kops_gemm_request;
 
+/* All that a public call does. */
+kops_status kops_multiply(kops_call *call, const kops_gemm_request *request);
+
 kops_status kops_plan_gemm(const kops_call *call, kops_gemm_plan *plan,
                            const kops_gemm_request *request);
 
@@ -63,8 +68,21 @@ kops_status kops_gemm_subtract_zero(kops_call *call, kops_gemm_plan *plan);
 /* Turns the plan into that of c' = b' @ a', which writes the same values to the same places. */
 void kops_gemm_transpose(kops_gemm_plan *plan);
 
+/* Whether each sum has to be one chain of fused multiply-adds in ascending k, from +0, with +0
+ * added at its end. Zeros that pad k then make no difference, even to a sum that underflowed. */
+static inline bool kops_gemm_is_ordered(const kops_gemm_plan *plan) {
+    return plan->reproducible && !plan->bytes && kops_is_floating(plan->work);
+}
+
 static inline bool kops_gemm_has(const kops_gemm_plan *plan, kops_gemm_operand operand) {
     return plan->x[operand].dtype != 0;
+}
+
+/* Whether the plan has any of the operands from `first` on. */
+static inline bool kops_gemm_has_from(const kops_gemm_plan *plan, kops_gemm_operand first) {
+    bool any = false;
+    for (int i = (int)first; i < KOPS_GEMM_OPERANDS; i++) any |= plan->x[i].dtype != 0;
+    return any;
 }
 
 static inline void kops_gemm_drop(kops_gemm_plan *plan, kops_gemm_operand operand) {

@@ -130,7 +130,7 @@ typedef struct norm_request {
 static kops_status norm(kops_call *call, const norm_request *r) {
     door d;
     KOPS_TRY(take_out(call, &d, r->kind, r->out));
-    if (r->adds) KOPS_TRY(take_sum(call, &d, r->sum));
+    if (r->sum) KOPS_TRY(take_sum(call, &d, r->sum));
     KOPS_TRY(take_x(call, &d, r->x));
     if (r->adds) KOPS_TRY(take_addend(call, &d, "residual", r->residual));
     KOPS_TRY(take_weights(call, &d, r->weight, r->bias, r->epsilon, "x", r->x));

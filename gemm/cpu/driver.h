@@ -11,7 +11,7 @@ enum { KOPS_GEMM_BAND = 48 };
 
 /* Where the microkernel keeps its sums. */
 typedef enum kops_gemm_home {
-    KOPS_SUMS_ARE_C,  /* in c, and it adds any bias itself: there is no epilogue */
+    KOPS_SUMS_ARE_C,  /* in c, and it applies alpha, beta and the bias itself */
     KOPS_SUMS_IN_C,   /* in c, where the epilogue rewrites them */
     KOPS_SUMS_NEARBY, /* in the worker's room, a block at a time */
     KOPS_SUMS_APART   /* in `partial`, for an epilogue after all the slices are done */
@@ -23,6 +23,7 @@ typedef struct kops_gemm_job {
     kops_isa isa;
     kops_dtype total; /* in which slices are added and the zero point is taken off */
     kops_dtype work;  /* of the rest of the epilogue */
+    bool needs_amx;   /* oneDNN was chosen for it alone */
     kops_gemm_home home;
     char *partial; /* batches x slices x m x n sums */
     int64_t partial_bytes;
@@ -55,10 +56,22 @@ void kops_gemm_drive(const kops_gemm_job *job, char *room, kops_gemm_area area, 
 void kops_gemm_finish(const kops_gemm_job *job, kops_gemm_area area, kops_gemm_matrix sums,
                       kops_gemm_stage *stage);
 
+/* The epilogue's last step, for an area whose sums are c. */
+void kops_gemm_activate(const kops_gemm_job *job, kops_gemm_area area, kops_gemm_matrix x);
+
 static inline kops_gemm_matrix
 kops_gemm_operand_at(const kops_gemm_job *job, kops_gemm_operand operand, kops_gemm_area area) {
     return kops_gemm_corner(kops_gemm_matrix_of(&job->plan->x[operand], area.batch), area.row,
                             area.col);
+}
+
+/* Bytes from panel to panel in a worker's block of b. The extra line keeps the panels out of each
+ * other's cache sets while they are filled. */
+static inline int64_t kops_gemm_panel_room(const kops_gemm_job *job, int64_t depth) {
+    const kops_gemm_route *route = &job->route;
+    const kops_gemm_layout layout =
+        route->feed == KOPS_FEED_WIDENED ? job->plan->packed->layout : route->layout;
+    return kops_gemm_panel_bytes(layout, route->kernel->b, depth) + KOPS_CACHE_LINE;
 }
 
 static inline kops_gemm_matrix kops_gemm_partial_at(const kops_gemm_job *job, kops_gemm_area area,

@@ -1,8 +1,7 @@
 /* The vector work on either side of a microkernel: widening bytes, laying b out in panels, and the
  * arithmetic of the epilogue. Compiled once for each code path. */
-#include "gemm/cpu/instructions.h"
 #include "gemm/cpu/kernels.h"
-#include "simd/convert.h"
+#include "gemm/cpu/lane_products.h"
 
 /* ---- Widen. The general conversion passes through 32-bit lanes, at a fraction of the speed. -- */
 
@@ -33,7 +32,7 @@ enum { MOST_GROUP = GEMM_ON_ARM ? 8 : 4, WIDENED_GROUP = GEMM_ON_ARM ? 1 : 2 };
 KOPS_INLINE void weave_vector(kops_dtype type, int64_t size, int group, char *to, const char *from,
                               int64_t pitch, int64_t count, int64_t n) {
     vec v = vec_load(type, from, 0, n);
-    if (group > 1) v = vec_promote(type, v);
+    if (size < 4) v = vec_promote(type, v);
     if (type == KOPS_I8) v = vec_and(v, vec_bits(KOPS_I32, UINT16_MAX));
     KOPS_UNROLL
     for (int i = 1; i < group; i++) {
@@ -41,10 +40,9 @@ KOPS_INLINE void weave_vector(kops_dtype type, int64_t size, int group, char *to
         const vec_u32 next = (vec_u32)vec_promote(type, vec_load(type, from + i * pitch, 0, n));
         v = vec_or(v, (vec)(next << (uint32_t)(8 * size * i)));
     }
-    if (group * size == 2)
-        vec_store_bytes(to, vec_wrap(KOPS_U16, KOPS_I32, v), VEC_BYTES / 2);
-    else
-        vec_store_bytes(to, v, VEC_BYTES);
+    const int64_t word = kops_min(group * size, 4);
+    if (word < 4) v = vec_wrap(word == 1 ? KOPS_U8 : KOPS_U16, KOPS_I32, v);
+    vec_store_bytes(to, v, VEC_BYTES / 4 * word);
 }
 
 /* The same for a whole vector of each row, where that is one block. Rounds of zips interleave the
@@ -118,8 +116,10 @@ static void weave_bytes(const kops_gemm_weave *w) {
         weave_as(KOPS_U8, 1, 8, w);
     else if (w->group == 4)
         weave_as(KOPS_U8, 1, 4, w);
+    else if (!GEMM_ON_ARM && w->group == 2)
+        weave_as(KOPS_U8, 1, 2, w);
     else
-        weave_as(KOPS_U8, 1, WIDENED_GROUP, w);
+        weave_as(KOPS_U8, 1, 1, w);
 }
 
 static void weave_halves(const kops_gemm_weave *w) {
@@ -129,7 +129,7 @@ static void weave_halves(const kops_gemm_weave *w) {
         weave_as(KOPS_U8, 2, WIDENED_GROUP, w);
     else if (GEMM_ON_ARM && w->group == 4)
         weave_as(KOPS_U16, 2, 4, w);
-    else if (GEMM_ON_ARM && w->group == 1)
+    else if (w->group == 1)
         weave_as(KOPS_U16, 2, 1, w);
     else
         weave_as(KOPS_U16, 2, 2, w);
@@ -162,7 +162,8 @@ KOPS_INLINE void combine_step(kops_dtype type, const kops_gemm_terms *t, int64_t
     for (int i = 0; i < KOPS_COUNT(t->scales); i++)
         if (t->scales[i].data) v = vec_mul(type, v, term(type, t->scales[i], row, col, n));
     v = vec_mul(type, v, factor(type, t->alpha));
-    if (t->y.data) v = vec_muladd(type, factor(type, t->beta), term(type, t->y, row, col, n), v);
+    if (t->y.data)
+        v = gemm_muladd(type, t->fused, factor(type, t->beta), term(type, t->y, row, col, n), v);
     if (t->bias.data) v = vec_add(type, v, term(type, t->bias, row, col, n));
     vec_store(type, kops_panel_row(t->out, row), col, n, v);
 }

@@ -2,6 +2,7 @@
  * written. */
 #include "gemm/cpu/cpu.h"
 #include "gemm/cpu/driver.h"
+#include "gemm/cpu/onednn.h"
 #include "tile/map.h"
 
 /* ---- Operands -------------------------------------------------------------------------------- */
@@ -35,7 +36,11 @@ static kops_status ready_options(kops_call *call, kops_gemm_plan *plan, const ko
 }
 
 static kops_dtype total_type(const kops_gemm_plan *plan) {
-    return kops_gemm_wraps(plan) ? KOPS_I32 : plan->bytes ? KOPS_I64 : plan->work;
+    enum { DEPTH_FOR_I32 = 1 << 14 }; /* 2^14 * (255 + 255) * 255 < 2^31 */
+    if (!plan->bytes) return plan->work;
+    const kops_tensor *zero = &plan->x[KOPS_GEMM_A_ZERO];
+    const bool fits = plan->k <= DEPTH_FOR_I32 && (!zero->dtype || kops_size(zero->dtype) == 1);
+    return fits || kops_gemm_wraps(plan) ? KOPS_I32 : KOPS_I64;
 }
 
 static kops_status run(kops_call *call, kops_gemm_plan *plan);
@@ -50,6 +55,7 @@ static kops_status sum_columns(kops_call *call, kops_gemm_plan *plan) {
     ones.m = a->shape[rows] = c->shape[rows] = 1;
     ones.alpha = 1;
     ones.beta = 0;
+    ones.activation = KOPS_OP_NONE;
     ones.work = KOPS_I64;
     a->data = (void *)&one;
     a->dtype = KOPS_U8;
@@ -65,8 +71,8 @@ static kops_status sum_columns(kops_call *call, kops_gemm_plan *plan) {
 /* ---- The product ----------------------------------------------------------------------------- */
 
 static void log_route(const kops_gemm_route *route) {
-    static const char *const feeds[] = {"packing b", "on packed b", "on rows of b",
-                                        "on columns of b"};
+    static const char *const feeds[] = {"packing b", "on packed b", "widening packed b",
+                                        "on rows of b", "on columns of b"};
     if (route->onednn)
         kops_log_note(" oneDNN,");
     else
@@ -76,12 +82,17 @@ static void log_route(const kops_gemm_route *route) {
 static kops_status run(kops_call *call, kops_gemm_plan *plan) {
     if (plan->packed && !kops_gemm_reads_packed(call->ctx, plan))
         KOPS_TRY(kops_unpack_cpu(call, plan));
+    const kops_dtype for_onednn = kops_gemm_onednn_dtype(call->ctx, plan);
+    for (int i = KOPS_GEMM_A; i <= KOPS_GEMM_B && for_onednn == KOPS_BF16; i++)
+        if (plan->x[i].dtype != KOPS_BF16) KOPS_TRY(restate(call, &plan->x[i], KOPS_BF16));
+
     kops_gemm_job job;
+    job.needs_amx = call->ctx->engine != KOPS_ENGINE_ONEDNN;
     job.plan = plan;
     job.isa = call->ctx->isa;
     job.total = total_type(plan);
     job.work = kops_gemm_wraps(plan) ? KOPS_I32 : plan->work;
-    kops_gemm_find_route(call->ctx, plan, &job.route);
+    kops_gemm_find_route(call->ctx, plan, for_onednn != 0, &job.route);
     if (KOPS_UNLIKELY(call->ctx->verbose)) log_route(&job.route);
     KOPS_TRY(ready_options(call, plan, &job));
 
@@ -94,6 +105,7 @@ static kops_status run(kops_call *call, kops_gemm_plan *plan) {
 kops_status kops_gemm_cpu(kops_call *call, kops_gemm_plan *plan) {
     for (int i = KOPS_GEMM_A; i <= KOPS_GEMM_B; i++)
         if (plan->overlaps >> i & 1) KOPS_TRY(kops_detach(call, &plan->x[i]));
+    if (kops_gemm_small_cpu(call, plan)) return KOPS_OK;
     if (kops_gemm_has(plan, KOPS_GEMM_A_ZERO)) KOPS_TRY(sum_columns(call, plan));
     return run(call, plan);
 }

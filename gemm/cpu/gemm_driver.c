@@ -39,32 +39,45 @@ static const char *packed_at(const kops_packed *packed, int64_t at, int64_t col)
            (col * depth + at * packed->layout.width) * kops_size(memory->dtype);
 }
 
+static void point_at_packed(const kops_packed *packed, const block *blk, kops_gemm_strip *strip) {
+    strip->b = packed_at(packed, blk->at, blk->area.col);
+    strip->b_step = kops_gemm_panel_bytes(packed->layout, packed->memory.dtype, 1);
+    strip->b_pitch = kops_gemm_panel_bytes(packed->layout, packed->memory.dtype, packed->k);
+}
+
+/* Fills the worker's block of b. */
+static void pack_b(const worker *w, const block *blk, kops_gemm_strip *strip) {
+    const kops_gemm_job *job = w->job;
+    const kops_gemm_route *route = &job->route;
+    const kops_gemm_panels panels = {w->room + job->b_offset, kops_gemm_panel_room(job, blk->depth),
+                                     route->kernel->b, route->layout, route->kernel->lanes};
+    if (route->feed == KOPS_FEED_WIDENED) {
+        point_at_packed(job->plan->packed, blk, strip);
+        strip->sums = (kops_panel){.data = panels.data, .pitch = panels.pitch};
+        route->widener->widen(strip);
+    } else {
+        kops_gemm_pack_panels(job->isa, &panels, kops_gemm_corner(w->b, blk->at, blk->area.col),
+                              blk->depth, blk->area.cols, w->stage);
+    }
+    strip->b = panels.data;
+    strip->b_step = kops_gemm_panel_bytes(panels.layout, panels.dtype, 1);
+    strip->b_pitch = panels.pitch;
+}
+
 /* Points the strip at a block of b, which it packs if need be. */
 static void feed_b(const worker *w, const block *blk, kops_gemm_feed feed, kops_gemm_strip *strip) {
-    const kops_gemm_job *job = w->job;
-    const kops_gemm_microkernel *kernel = job->route.kernel;
-    const kops_gemm_layout layout = job->route.layout;
-    strip->b_step = kops_gemm_panel_bytes(layout, kernel->b, 1);
     if (feed == KOPS_FEED_PACKED) {
-        strip->b = packed_at(job->plan->packed, blk->at, blk->area.col);
-        strip->b_pitch = kops_gemm_panel_bytes(layout, kernel->b, job->plan->k);
+        point_at_packed(w->job->plan->packed, blk, strip);
+        return;
+    }
+    if (feed == KOPS_FEED_BLOCKS || feed == KOPS_FEED_WIDENED) {
+        pack_b(w, blk, strip);
         return;
     }
     const kops_gemm_matrix b = kops_gemm_corner(w->b, blk->at, blk->area.col);
-    if (feed == KOPS_FEED_BLOCKS) {
-        /* The extra line keeps the panels out of each other's cache sets while they are filled. */
-        const kops_gemm_panels panels = {w->room + job->b_offset,
-                                         kops_gemm_panel_bytes(layout, kernel->b, blk->depth) +
-                                             KOPS_CACHE_LINE,
-                                         kernel->b, layout, kernel->lanes};
-        kops_gemm_pack_panels(job->isa, &panels, b, blk->depth, blk->area.cols, w->stage);
-        strip->b = panels.data;
-        strip->b_pitch = panels.pitch;
-        return;
-    }
     strip->b = b.at.data;
     strip->b_step = b.at.row_stride;
-    strip->b_pitch = b.at.col_stride * (feed == KOPS_FEED_ROWS ? layout.width : 1);
+    strip->b_pitch = b.at.col_stride * (feed == KOPS_FEED_ROWS ? w->job->route.layout.width : 1);
 }
 
 /* The rows of a for the band that starts at a row of the block. */
@@ -128,13 +141,33 @@ static int64_t choose_form(const worker *w, const block *blk, kops_gemm_strip *s
     return KOPS_GEMM_WINOGRAD_ROWS;
 }
 
+/* Sums go on from block to block, unless c's old values are in their place. */
+static void choose_scaling(const worker *w, bool first, bool last, kops_gemm_strip *strip) {
+    const kops_gemm_plan *plan = w->job->plan;
+    const bool is_c = w->job->home == KOPS_SUMS_ARE_C, adds = is_c && plan->beta != 0;
+    strip->resume = !first && !adds;
+    if (last || adds)
+        strip->scaling =
+            kops_gemm_scaling_of(w->job->work, is_c ? plan->alpha : 1,
+                                 adds ? first ? plan->beta : 1 : 0, kops_gemm_is_ordered(plan));
+}
+
+/* Makes c of an area whose sums are complete. */
+static void finish(const worker *w, kops_gemm_area area, kops_gemm_matrix sums) {
+    if (w->job->home == KOPS_SUMS_ARE_C)
+        kops_gemm_activate(w->job, area, sums);
+    else if (w->job->home != KOPS_SUMS_APART)
+        kops_gemm_finish(w->job, area, sums, w->stage);
+}
+
 static void multiply_block(const worker *w, const block *blk, kops_gemm_feed feed) {
     const kops_gemm_job *job = w->job;
     const kops_gemm_microkernel *kernel = job->route.kernel;
     const kops_gemm_area area = blk->area;
     const kops_gemm_matrix sums = sums_of(w, area);
     const bool dots = feed == KOPS_FEED_COLUMNS, last = blk->at + blk->depth == w->end;
-    kops_gemm_strip strip = {.cols = area.cols, .depth = blk->depth, .resume = blk->at > w->first};
+    kops_gemm_strip strip = {.cols = area.cols, .depth = blk->depth};
+    choose_scaling(w, blk->at == w->first, last, &strip);
     kops_gemm_matrix bias = {0};
     if (last && job->home == KOPS_SUMS_ARE_C && kops_gemm_has(job->plan, KOPS_GEMM_BIAS))
         bias = kops_gemm_operand_at(job, KOPS_GEMM_BIAS, area);
@@ -152,10 +185,10 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
             (dots ? kernel->dots : kernel->tiles)(&strip);
             strip.a.data += strip.rows * strip.a.pitch;
         }
-        if (last && (job->home == KOPS_SUMS_IN_C || job->home == KOPS_SUMS_NEARBY))
-            kops_gemm_finish(
-                job, (kops_gemm_area){area.batch, area.row + band, area.col, end - band, area.cols},
-                kops_gemm_corner(sums, band, 0), w->stage);
+        if (last)
+            finish(w,
+                   (kops_gemm_area){area.batch, area.row + band, area.col, end - band, area.cols},
+                   kops_gemm_corner(sums, band, 0));
     }
 }
 
@@ -169,12 +202,22 @@ static void multiply_area(const worker *w, kops_gemm_area area, kops_gemm_feed f
 }
 
 static bool hand_to_onednn(const worker *w, kops_gemm_area area) {
-    const kops_gemm_matrix sums = sums_of(w, area);
-    if (!kops_gemm_onednn(kops_gemm_panel(sums), kops_gemm_corner(w->a, area.row, w->first),
-                          kops_gemm_corner(w->b, w->first, area.col), area.rows, area.cols,
-                          w->end - w->first))
-        return false;
-    if (w->job->home == KOPS_SUMS_IN_C) kops_gemm_finish(w->job, area, sums, w->stage);
+    const kops_packed *packed = w->job->plan->packed;
+    kops_gemm_part part = {.sums = sums_of(w, area),
+                           .a = kops_gemm_corner(w->a, area.row, w->first),
+                           .b = w->b,
+                           .m = area.rows,
+                           .n = area.cols,
+                           .k = w->end - w->first,
+                           .in_panels = packed != NULL,
+                           .needs_amx = w->job->needs_amx};
+    if (packed && part.k != packed->k) return false;
+    if (packed)
+        part.b.at.data = (char *)packed_at(packed, 0, area.col);
+    else
+        part.b = kops_gemm_corner(w->b, w->first, area.col);
+    if (!kops_gemm_onednn(&part)) return false;
+    finish(w, area, part.sums);
     return true;
 }
 

@@ -1,5 +1,7 @@
-/* The epilogue of every product: slices, zero point, scales, c, bias and the store. It works on
- * pieces that stay in L1, and leaves out each step that a product does not need. */
+/* The epilogue of every product: slices, zero point, scales, c, bias, activation and the store.
+ * It works on pieces that stay in L1, and leaves out each step that a product does not need. */
+#include "elementwise/cpu/interpreter.h"
+#include "elementwise/cpu/kernels.h"
 #include "gemm/cpu/driver.h"
 
 typedef struct piece {
@@ -62,6 +64,17 @@ static kops_gemm_matrix product(const piece *p, kops_gemm_matrix total) {
     return total;
 }
 
+void kops_gemm_activate(const kops_gemm_job *job, kops_gemm_area area, kops_gemm_matrix x) {
+    if (!job->plan->activation) return;
+    const kops_operation op = kops_operation_of(job->plan->activation);
+    const kops_panel rows = {.data = x.at.data, .pitch = x.at.row_stride};
+    const kops_map_args args = {.out = rows, .in = {rows}, .rows = area.rows, .cols = area.cols};
+    if (kops_has_trait(op, KOPS_TESTS)) /* whose own kernel writes bools */
+        kops_apply_to_tile(job->isa, op, job->work, &args);
+    else
+        kops_operation_kernel(job->isa, op, job->work)(&args);
+}
+
 static void finish_piece(const piece *p, kops_gemm_matrix sums) {
     const kops_gemm_job *job = p->job;
     const kops_gemm_plan *plan = job->plan;
@@ -76,9 +89,11 @@ static void finish_piece(const piece *p, kops_gemm_matrix sums) {
                              .alpha = kops_value_of(work, plan->alpha),
                              .beta = kops_value_of(work, plan->beta),
                              .rows = p->area.rows,
-                             .cols = p->area.cols};
+                             .cols = p->area.cols,
+                             .fused = plan->reproducible};
     if (plan->beta != 0) terms.y = kops_gemm_panel(as(p, c, work, SPARE));
     kops_gemm_block_kernels_for(job->isa)->combine(work, &terms);
+    kops_gemm_activate(job, p->area, out);
     if (!in_place) kops_gemm_copy(job->isa, c, out, p->area.rows, p->area.cols, p->stage);
 }
 

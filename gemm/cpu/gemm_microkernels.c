@@ -49,6 +49,16 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel,
     }
     sweep(t, sums, at, s);
 
+    if (kops_is_floating(type) && s->scaling.applies) {
+        EACH_SUM(t) sums[i][j] = gemm_scale(type, &s->scaling, sums[i][j]);
+        if (s->scaling.adds_old) {
+            const vec beta = vec_splat(type, &s->scaling.beta);
+            EACH_SUM(t) {
+                const vec old = tile_load(t, kops_panel_row(out, i), j, last);
+                sums[i][j] = gemm_muladd(type, t.emulates_fma, beta, old, sums[i][j]);
+            }
+        }
+    }
     if (s->addend.data) {
         EACH_SUM(t) {
             const char *row = kops_panel_row(s->addend, i) + col * kops_size(type);
@@ -153,6 +163,31 @@ KOPS_INLINE void dots(tile t, const kops_gemm_strip *s) {
     }
 }
 
+/* ---- Narrow weights, for many rows ----------------------------------------------------------- */
+
+KOPS_INLINE void widen(tile t, const kops_gemm_strip *s) {
+    enum { AHEAD = 2048 }; /* bytes that cover the latency of memory */
+    const int64_t lanes = GEMM_LANES(t.A), b_step = s->b_step;
+    const int64_t width = b_step / (t.group * kops_size(t.B));
+    const int64_t steps = kops_ceil_div(s->depth, t.group);
+    for (int64_t panel = 0; panel * width < s->cols; panel++) {
+        const char *b = s->b + panel * s->b_pitch;
+        char *out = kops_panel_row(s->sums, panel);
+        for (int64_t step = 0; step < steps; step++, b += b_step, out += 4 * width * t.group) {
+            KOPS_UNROLL
+            for (int j = 0; j < VECTORS; j++) {
+                if (j * lanes == width) break;
+                if (b_offset(t, 0, j) % KOPS_CACHE_LINE == 0)
+                    __builtin_prefetch(b + b_offset(t, 0, j) + AHEAD, 0, 2);
+                KOPS_UNROLL
+                for (int pass = 0; pass < t.group; pass++)
+                    vec_store(t.A, out, pass * width + j * lanes, lanes,
+                              b_vector(t, b, 0, j, pass));
+            }
+        }
+    }
+}
+
 /* ---- The table ------------------------------------------------------------------------------- */
 
 /* Undoes the shift of b. It comes last, when a's rows are in the cache. */
@@ -184,16 +219,27 @@ KOPS_INLINE void unshift(tile t, const kops_gemm_strip *s) {
     }
 }
 
-#define DEFINE_FORM(form, name, A, B, group)              \
-    static void name##_##form(const kops_gemm_strip *s) { \
-        const tile t = {A, B, group, ROWS, VECTORS};      \
-        form(t, s);                                       \
-        if (gemm_shifts_b(t)) unshift(t, s);              \
+/* Forms that the table leaves out are never compiled. */
+#define DEFINE_FORM(form, name, A, B, group, emulates_fma)         \
+    static inline void name##_##form(const kops_gemm_strip *s) {   \
+        const tile t = {A, B, group, ROWS, VECTORS, emulates_fma}; \
+        form(t, s);                                                \
+        if (gemm_shifts_b(t)) unshift(t, s);                       \
     }
-#define DEFINE(name, A, B, group, features)             \
-    DEFINE_FORM(tiles, name, KOPS_##A, KOPS_##B, group) \
-    DEFINE_FORM(dots, name, KOPS_##A, KOPS_##B, group)
+#define DEFINE(name, A, B, group, features)                    \
+    DEFINE_FORM(tiles, name, KOPS_##A, KOPS_##B, group, false) \
+    DEFINE_FORM(dots, name, KOPS_##A, KOPS_##B, group, false)  \
+    DEFINE_FORM(widen, name, KOPS_##A, KOPS_##B, group, false)
 EACH_MICROKERNEL(DEFINE)
+
+/* For the reproducible mode, where the others round twice. */
+#if VEC_HAS_FMA
+#define EACH_EMULATION(X)
+#else
+#define EACH_EMULATION(X) X(f32_fused, KOPS_F32) X(f64_fused, KOPS_F64)
+#endif
+#define DEFINE_EMULATION(name, type) DEFINE_FORM(tiles, name, type, type, 1, true)
+EACH_EMULATION(DEFINE_EMULATION)
 
 static void i16_i8_terms(const kops_gemm_strip *s) {
     find_b_terms(KOPS_I8, s);
@@ -203,22 +249,22 @@ static void i16_i16_terms(const kops_gemm_strip *s) {
     find_b_terms(KOPS_I16, s);
 }
 
-#define ENTRY(pair, A, B, per_step, needs)                  \
-    {.name = #pair,                                         \
-     .features = (needs),                                   \
-     .a = KOPS_##A,                                         \
-     .b = KOPS_##B,                                         \
-     .sum = GEMM_SUM_TYPE(KOPS_##A),                        \
-     .rows = ROWS,                                          \
-     .width = (int64_t)VECTORS * GEMM_LANES(KOPS_##A),      \
-     .lanes = GEMM_LANES(KOPS_##A),                         \
-     .group = (per_step),                                   \
-     .pair_rows = PAIR_ROWS(KOPS_##A, per_step),            \
-     .tiles = pair##_tiles,                                 \
-     .dots = pair##_dots,                                   \
-     .find_b_terms = !HAS_WINOGRAD(KOPS_##A) ? NULL         \
-                     : KOPS_##B == KOPS_I8   ? i16_i8_terms \
+#define TILES(pair, A, B, per_step)                                                         \
+    .name = #pair, .a = (A), .b = (B), .sum = GEMM_SUM_TYPE(A), .rows = ROWS,               \
+    .width = (int64_t)VECTORS * GEMM_LANES(A), .lanes = GEMM_LANES(A), .group = (per_step), \
+    .tiles = pair##_tiles
+#define ENTRY(pair, A, B, per_step, needs)                                \
+    {TILES(pair, KOPS_##A, KOPS_##B, per_step),                           \
+     .features = (needs),                                                 \
+     .fused = VEC_HAS_FMA && KOPS_##A >= KOPS_F32,                        \
+     .pair_rows = PAIR_ROWS(KOPS_##A, per_step),                          \
+     .dots = KOPS_##A == KOPS_F32 && (per_step) > 1 ? NULL : pair##_dots, \
+     .widen = GEMM_WIDENS(KOPS_##A, KOPS_##B) ? pair##_widen : NULL,      \
+     .find_b_terms = !HAS_WINOGRAD(KOPS_##A) ? NULL                       \
+                     : KOPS_##B == KOPS_I8   ? i16_i8_terms               \
                                              : i16_i16_terms},
-static const kops_gemm_microkernel list[] = {EACH_MICROKERNEL(ENTRY){0}};
+#define EMULATION_ENTRY(name, type) {TILES(name, type, type, 1), .fused = true},
+static const kops_gemm_microkernel list[] = {EACH_MICROKERNEL(ENTRY)
+                                                 EACH_EMULATION(EMULATION_ENTRY){0}};
 
 const struct kops_gemm_microkernels VEC_TARGET(kops_gemm_microkernels) = {list};

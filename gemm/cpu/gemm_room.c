@@ -4,19 +4,28 @@
 /* What a worker may hold of packed a, and of sums. More would repack b less often. */
 enum { MOST_KEPT_BYTES = 4 << 20 };
 
-static kops_gemm_home find_home(const kops_gemm_job *job) {
+/* Whether the engine can leave nothing but the activation to do, in a c that can hold its sums. */
+static bool finishes_itself(const kops_gemm_job *job) {
     const kops_gemm_plan *plan = job->plan;
     const kops_gemm_route *route = &job->route;
-    const kops_tensor *c = &plan->x[KOPS_GEMM_C], *bias = &plan->x[KOPS_GEMM_BIAS];
-    if (route->slices > 1) return KOPS_SUMS_APART;
-    if (c->dtype != route->kernel->sum || !kops_gemm_adjacent(c, -1) || plan->beta != 0)
-        return route->onednn ? KOPS_SUMS_APART : KOPS_SUMS_NEARBY;
+    const kops_tensor *bias = &plan->x[KOPS_GEMM_BIAS];
+    const bool scales = plan->alpha != 1 || plan->beta != 0;
+    if (job->work != route->kernel->sum || kops_gemm_has_from(plan, KOPS_GEMM_A_SCALE))
+        return false;
+    if (route->feed == KOPS_FEED_COLUMNS || route->onednn) return !scales && !bias->dtype;
+    if (bias->dtype && !kops_gemm_adjacent(bias, -1)) return false;
+    if (scales && !kops_is_floating(job->work)) return false;
+    /* With a beta, each block of k is added to c by itself. */
+    return plan->beta == 0 || plan->k <= route->block_depth || !plan->reproducible;
+}
 
-    bool plain = plan->alpha == 1 && job->work == c->dtype;
-    for (int i = KOPS_GEMM_A_SCALE; i < KOPS_GEMM_OPERANDS; i++) plain &= !plan->x[i].dtype;
-    if (bias->dtype)
-        plain &= kops_gemm_adjacent(bias, -1) && route->feed != KOPS_FEED_COLUMNS && !route->onednn;
-    return plain ? KOPS_SUMS_ARE_C : KOPS_SUMS_IN_C;
+static kops_gemm_home find_home(const kops_gemm_job *job) {
+    const kops_tensor *c = &job->plan->x[KOPS_GEMM_C];
+    if (job->route.slices > 1) return KOPS_SUMS_APART;
+    const bool fits = c->dtype == job->route.kernel->sum && kops_gemm_adjacent(c, -1);
+    if (fits && finishes_itself(job)) return KOPS_SUMS_ARE_C;
+    if (fits && job->plan->beta == 0) return KOPS_SUMS_IN_C;
+    return job->route.onednn ? KOPS_SUMS_APART : KOPS_SUMS_NEARBY;
 }
 
 /* Whole cache lines, and an odd number, so that rows spread over the cache's sets. */
@@ -45,15 +54,14 @@ static void lay_out_room(kops_gemm_job *job) {
         rows = kops_ceil_div(rows, kops_ceil_div(rows, kops_max(MOST_KEPT_BYTES / kept, 1)));
     job->block_rows = rows;
 
-    const int64_t panels = route->feed == KOPS_FEED_BLOCKS
+    const int64_t panels = route->feed == KOPS_FEED_BLOCKS || route->feed == KOPS_FEED_WIDENED
                                ? kops_ceil_div(cols, route->layout.width)
                                : route->feed == KOPS_FEED_ROWS;
-    const int64_t panel_bytes = kops_gemm_panel_bytes(route->layout, kernel->b, route->block_depth);
+    const int64_t panel_bytes = kops_gemm_panel_room(job, route->block_depth);
     job->a_offset = sizeof(kops_gemm_stage);
     const int64_t a_rows = job->keeps_a ? rows : kops_min(rows, KOPS_GEMM_BAND);
     job->b_offset = job->a_offset + (a_rows + (kernel->pair_rows ? a_rows % 2 : 0)) * job->a_pitch;
-    job->b_terms_offset =
-        job->b_offset + kops_round_up(panels * (panel_bytes + KOPS_CACHE_LINE), KOPS_CACHE_LINE);
+    job->b_terms_offset = job->b_offset + kops_round_up(panels * panel_bytes, KOPS_CACHE_LINE);
     job->sums_offset = job->b_terms_offset + (kernel->find_b_terms ? pitch_for(cols, KOPS_I32) : 0);
     job->room_bytes = job->sums_offset + rows * job->sums_pitch;
 }

@@ -1,7 +1,5 @@
-/* Picks a product's microkernel, orientation, engine and block sizes. */
+/* Picks a product's microkernel, orientation, feed and block sizes. */
 #include "gemm/cpu/route.h"
-
-#include "gemm/cpu/onednn.h"
 
 enum {
     /* No sum of this many 8-bit products overflows i32: 255 * 255 * 2^15 < 2^31. */
@@ -10,7 +8,8 @@ enum {
     ENOUGH_TASKS = 128,
     /* A slice this deep hides the cost of storing its sums and adding them. */
     LEAST_SLICE = 2048,
-    /* Up to this many rows, packing b would cost more than its better locality gives back. */
+    /* Up to this many rows, packing b would cost more than its better locality gives back, and
+     * narrow weights are best widened in registers. */
     FEW_ROWS = 48,
     /* Up to this many, times the group, the time goes into fetching a large b, not multiplying. */
     STARVED_ROWS = 12,
@@ -21,14 +20,14 @@ enum {
 
 /* ---- The microkernel ------------------------------------------------------------------------- */
 
-static const kops_gemm_microkernel *find(const kops_context *ctx, kops_dtype a, kops_dtype b) {
+/* The best for these dtypes. A group of 0 stands for any. */
+static const kops_gemm_microkernel *find(const kops_context *ctx, kops_dtype a, kops_dtype b,
+                                         int64_t group, bool fused) {
     for (const kops_gemm_microkernel *k = kops_gemm_microkernels_for(ctx->isa)->list; k->name; k++)
-        if (k->a == a && k->b == b && !(k->features & ~ctx->features)) return k;
+        if (k->a == a && k->b == b && !(k->features & ~ctx->features) &&
+            (!group || k->group == group) && k->fused >= fused)
+            return k;
     return NULL;
-}
-
-static bool rounds_to_bf16(const kops_context *ctx, kops_dtype dtype) {
-    return dtype == KOPS_BF16 || (dtype == KOPS_F32 && ctx->math == KOPS_MATH_BF16);
 }
 
 /* For a times b, which are the plan's two dtypes in either order. If b is `in_place`, a microkernel
@@ -36,17 +35,20 @@ static bool rounds_to_bf16(const kops_context *ctx, kops_dtype dtype) {
 static const kops_gemm_microkernel *choose(const kops_context *ctx, const kops_gemm_plan *plan,
                                            kops_dtype a, kops_dtype b, bool in_place) {
     const kops_gemm_microkernel *kernel = NULL;
+    const bool fused = kops_gemm_is_ordered(plan);
     if (plan->bytes) {
-        kernel = find(ctx, a == KOPS_BOOL ? KOPS_U8 : a, b);
-        if (!kernel && in_place) kernel = find(ctx, KOPS_I16, b);
-        return kernel ? kernel : find(ctx, KOPS_I16, KOPS_I16);
+        kernel = find(ctx, a == KOPS_BOOL ? KOPS_U8 : a, b, 0, false);
+        if (!kernel && in_place) kernel = find(ctx, KOPS_I16, b, 0, false);
+        return kernel ? kernel : find(ctx, KOPS_I16, KOPS_I16, 0, false);
     }
     if (plan->work == KOPS_F32) {
-        if (rounds_to_bf16(ctx, a) && (in_place ? b == KOPS_BF16 : rounds_to_bf16(ctx, b)))
-            kernel = find(ctx, KOPS_BF16, KOPS_BF16);
-        if (!kernel && in_place) kernel = find(ctx, KOPS_F32, b);
+        if (kops_gemm_rounds_to_bf16(ctx, a) &&
+            (in_place ? b == KOPS_BF16 : kops_gemm_rounds_to_bf16(ctx, b)))
+            kernel = find(ctx, KOPS_BF16, KOPS_BF16, 0, fused);
+        if (!kernel && in_place)
+            kernel = find(ctx, KOPS_F32, b, plan->packed ? plan->packed->layout.group : 1, fused);
     }
-    return kernel ? kernel : find(ctx, plan->work, plan->work);
+    return kernel ? kernel : find(ctx, plan->work, plan->work, 0, fused);
 }
 
 static kops_gemm_layout layout_for(const kops_gemm_microkernel *kernel, int64_t n) {
@@ -56,8 +58,8 @@ static kops_gemm_layout layout_for(const kops_gemm_microkernel *kernel, int64_t 
 
 const kops_gemm_microkernel *kops_gemm_packing_for(const kops_context *ctx, kops_dtype dtype,
                                                    int64_t n, kops_gemm_layout *layout) {
-    const kops_gemm_microkernel *kernel = find(ctx, dtype == KOPS_BF16 ? KOPS_F32 : dtype, dtype);
-    if (dtype == KOPS_I8 && !kernel) kernel = find(ctx, KOPS_I16, dtype);
+    const kops_gemm_microkernel *kernel = find(ctx, kops_lane_type(dtype), dtype, 0, false);
+    if (dtype == KOPS_I8 && !kernel) kernel = find(ctx, KOPS_I16, dtype, 0, false);
     if (!kernel || dtype == KOPS_I16 || n <= kernel->lanes / 2) {
         *layout = (kops_gemm_layout){1, 1};
         return NULL;
@@ -139,7 +141,7 @@ static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, 
                 (cached || v.m <= STARVED_ROWS)
             ? weigh(plan, &v, direct, KOPS_FEED_ROWS)
             : weigh(plan, &v, choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
-    if (!direct || !v.b_by_cols) return tiles;
+    if (!direct || !v.b_by_cols || kops_gemm_is_ordered(plan)) return tiles;
     const candidate dots = weigh(plan, &v, direct, KOPS_FEED_COLUMNS);
     return dots.cycles < tiles.cycles ? dots : tiles;
 }
@@ -154,7 +156,7 @@ static int64_t even_piece(int64_t total, int64_t most, int64_t unit) {
 
 static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
     int64_t most = plan->k;
-    if (plan->k >= 2 * (int64_t)LEAST_SLICE) {
+    if (plan->k >= 2 * (int64_t)LEAST_SLICE && !kops_gemm_is_ordered(plan)) {
         const int64_t tiles = plan->batches * kops_ceil_div(plan->m, route->kernel->rows) *
                               kops_ceil_div(plan->n, route->kernel->width);
         const int64_t slices = kops_ceil_div(ENOUGH_TASKS, kops_max(tiles, 1));
@@ -198,12 +200,14 @@ static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
     if (!plan->packed || plan->m > route->kernel->rows)
         column_bytes = kops_max(route->block_depth * kops_size(route->kernel->b), column_bytes);
     /* The next block of a packed b is on its way, and needs as much room. */
-    const int64_t b_bytes = machine->l2 / (plan->packed ? 4 : 2), width = route->layout.width;
+    const int64_t b_bytes = machine->l2 / (route->feed == KOPS_FEED_PACKED ? 4 : 2),
+                  width = route->layout.width;
     route->block_cols = kops_max(b_bytes / column_bytes / width, 1) * width;
 }
 
-void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, kops_gemm_route *route) {
-    route->onednn = kops_gemm_wants_onednn(ctx, plan);
+void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool onednn,
+                          kops_gemm_route *route) {
+    route->onednn = onednn;
     candidate best = best_feed(ctx, plan, false);
     if (!plan->packed && !route->onednn) {
         const candidate transposed = best_feed(ctx, plan, true);
@@ -216,7 +220,12 @@ void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, kops_ge
     route->cycles = cycles < 0x1p56 ? (int64_t)cycles : (int64_t)1 << 56;
     route->kernel = best.kernel;
     route->feed = best.feed;
-    route->layout = layout_for(best.kernel, plan->n);
+    if (plan->packed && best.kernel->widen && plan->m > FEW_ROWS) {
+        route->widener = best.kernel;
+        route->kernel = find(ctx, KOPS_F32, KOPS_F32, 0, false);
+        route->feed = KOPS_FEED_WIDENED;
+    }
+    route->layout = layout_for(route->kernel, plan->n);
     cut_slices(plan, route);
     cut_blocks(ctx->machine, plan, route);
 }

@@ -126,9 +126,4 @@ KOPS_INLINE vec neon_round_to_bf16(vec low, vec high) {
     return v;
 }
 
-/* The even or the odd 32-bit lanes of x, and then those of y. */
-KOPS_INLINE vec neon_unzip(vec x, vec y, bool odd) {
-    return odd ? vuzp2q_f32(x, y) : vuzp1q_f32(x, y);
-}
-
 #endif

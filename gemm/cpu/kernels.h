@@ -4,6 +4,19 @@
 
 #include "tile/kernels.h"
 
+/* What floating sums become before they are stored: alpha * (sum + 0), plus beta times what they
+ * replace. */
+typedef struct kops_gemm_scaling {
+    bool applies, adds_old;
+    kops_value alpha, beta;
+} kops_gemm_scaling;
+
+static inline kops_gemm_scaling kops_gemm_scaling_of(kops_dtype type, double alpha, double beta,
+                                                     bool ordered) {
+    return (kops_gemm_scaling){alpha != 1 || beta != 0 || ordered, beta != 0,
+                               kops_value_of(type, alpha), kops_value_of(type, beta)};
+}
+
 /* One call of a microkernel: a few rows of a, times any number of columns of b. */
 typedef struct kops_gemm_strip {
     int64_t rows, cols, depth;
@@ -12,7 +25,8 @@ typedef struct kops_gemm_strip {
     int64_t b_step;  /* bytes from one step of a panel to the next */
     int64_t b_pitch; /* bytes from panel to panel, or for `dots` from column to column */
     kops_panel sums;
-    bool resume;       /* go on from the values in sums */
+    bool resume; /* go on from the values in sums */
+    kops_gemm_scaling scaling;
     kops_panel addend; /* added last, if it has data; never a splat */
     int32_t *b_terms;  /* from the microkernel's `find_b_terms`, or NULL */
     /* Memory that a later call will need. Each step prefetches here and then moves on. */
@@ -32,6 +46,7 @@ typedef struct kops_gemm_microkernel {
     int64_t rows, width;  /* of its tile */
     int64_t lanes;        /* it reads b in whole multiples of this many columns */
     int64_t group;        /* elements of k in a step; it reads whole steps of a and b */
+    bool fused;           /* whether `tiles` adds each product by one fused multiply-add */
 
     /* If not NULL, `tiles` reads a only as this leaves it: of each 16 bytes of two rows, the first
      * halves are in the place of the first row, and the others in that of the second. It fills an
@@ -40,11 +55,14 @@ typedef struct kops_gemm_microkernel {
     void (*pair_rows)(kops_panel to, kops_dtype dtype, kops_panel from, int64_t rows, int64_t cols);
     /* For b in panels. Each sum is one chain in ascending k, however the product is cut up. */
     kops_gemm_strip_fn *tiles;
-    /* For b by columns, with any number of rows. It reads nothing past its operands, and neither
-     * prefetches nor takes an addend. The order of a sum depends on where k is cut. */
+    /* For b by columns, with any number of rows. It reads nothing past its operands, and takes
+     * no scaling and no addend. The order of a sum depends on where k is cut. It is NULL if the
+     * microkernel is there only for weights in another's layout. */
     kops_gemm_strip_fn *dots;
     /* If not NULL, fills b_terms for whole lanes of columns, with which `tiles` is faster. */
     kops_gemm_strip_fn *find_b_terms;
+    /* If b is narrower than an f32 a: writes its panels as f32 to `sums`, a panel to a row. */
+    kops_gemm_strip_fn *widen;
 } kops_gemm_microkernel;
 
 /* A code path's microkernels, ended by one with no name. Of two for the same dtypes, the first
@@ -69,6 +87,7 @@ typedef struct kops_gemm_terms {
     kops_panel out, x, scales[2], y, bias;
     kops_value alpha, beta;
     int64_t rows, cols;
+    bool fused; /* beta * y is added with one rounding even where that is slow */
 } kops_gemm_terms;
 
 struct kops_gemm_block_kernels {
@@ -79,7 +98,22 @@ struct kops_gemm_block_kernels {
     void (*combine)(kops_dtype type, const kops_gemm_terms *terms);
 };
 
+/* A run of products in f32 or f64 that are too small to repay blocks. c and b have adjacent
+ * columns. Each sum is one chain in ascending k. */
+typedef struct kops_gemm_small {
+    int64_t count, m, n, k;
+    kops_block c, a, b;
+    int64_t c_next, a_next, b_next; /* bytes from one product to the next */
+    kops_gemm_scaling scaling;
+} kops_gemm_small;
+
+struct kops_gemm_small_kernels {
+    void (*f32)(const kops_gemm_small *products), (*f64)(const kops_gemm_small *products);
+    bool fused; /* as in a microkernel */
+};
+
 KOPS_DISPATCH(kops_gemm_microkernels)
+KOPS_DISPATCH(kops_gemm_small_kernels)
 KOPS_DISPATCH(kops_gemm_block_kernels)
 
 #endif

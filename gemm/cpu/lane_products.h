@@ -3,6 +3,7 @@
 #define KOPS_GEMM_CPU_LANE_PRODUCTS_H
 
 #include "gemm/cpu/instructions.h"
+#include "gemm/cpu/kernels.h"
 #include "simd/convert.h"
 
 /* The sums that a microkernel holds in registers. Every field is a constant. */
@@ -10,13 +11,14 @@ typedef struct tile {
     kops_dtype A, B;   /* that it reads */
     int group;         /* elements of k in a step */
     int rows, vectors; /* more vectors than a panel has reach into the next panels */
+    bool emulates_fma; /* on a target that has none */
 } tile;
 
 /* Macros, since the table of microkernels needs them as constants. */
 #define GEMM_SUM_TYPE(A) ((A) == KOPS_BF16 ? KOPS_F32 : (A) < KOPS_I32 ? KOPS_I32 : (A))
 #define GEMM_LANES(A) (VEC_BYTES / ((A) == KOPS_I64 || (A) == KOPS_F64 ? 8 : 4))
 /* Whether it uses Arm's matrix instructions, whose steps have 8 bytes of each row and column. */
-#define GEMM_BY_BLOCK(A, group) ((group) == ((A) == KOPS_BF16 ? 4 : 8))
+#define GEMM_BY_BLOCK(A, group) ((A) != KOPS_F32 && (group) == ((A) == KOPS_BF16 ? 4 : 8))
 
 KOPS_INLINE kops_dtype gemm_sum_type(kops_dtype A) {
     return GEMM_SUM_TYPE(A);
@@ -28,7 +30,20 @@ KOPS_INLINE bool gemm_shifts_b(tile t) {
     return t.A <= KOPS_I8 && !GEMM_BY_BLOCK(t.A, t.group) && (t.A != t.B) == GEMM_ON_ARM;
 }
 
+/* Whether b is narrow weights, which become f32 as they are loaded. */
+#define GEMM_WIDENS(A, B) ((A) == KOPS_F32 && (B) != KOPS_F32)
+
+KOPS_INLINE vec gemm_muladd(kops_dtype type, bool fused, vec a, vec b, vec c) {
+    return fused && !VEC_HAS_FMA ? vec_fma(type, a, b, c) : vec_muladd(type, a, b, c);
+}
+
+/* The part of a scaling that does not read c. */
+KOPS_INLINE vec gemm_scale(kops_dtype type, const kops_gemm_scaling *scaling, vec sum) {
+    return vec_mul(type, vec_add(type, sum, vec_zero()), vec_splat(type, &scaling->alpha));
+}
+
 KOPS_INLINE vec gemm_multiply_add(tile t, vec sum, vec a, vec b) {
+    if (t.emulates_fma) return vec_fma(t.A, a, b, sum);
     switch (t.A) {
 #if defined(GEMM_VNNI) || GEMM_ON_ARM
     case KOPS_U8:
@@ -63,8 +78,10 @@ KOPS_INLINE vec gemm_load(kops_dtype type, const char *array, int64_t i, int64_t
 }
 
 KOPS_INLINE void gemm_store(kops_dtype type, char *array, int64_t i, int64_t n, vec v) {
-    if (VEC_BYTES > 16 || __builtin_constant_p(n))
+    if (__builtin_constant_p(n))
         vec_store(type, array, i, n, v);
+    else if (VEC_BYTES > 16)
+        gemm_store_words(array + i * kops_size(type), v, n * kops_size(type));
     else
         gemm_store_tail(array + i * kops_size(type), v, n * kops_size(type));
 }
@@ -74,19 +91,31 @@ KOPS_INLINE vec gemm_load_run(tile t, const char *b, int64_t n) {
     const vec v = gemm_load(t.B, b, 0, n);
     if (gemm_shifts_b(t)) return (vec)((vec_u8)v + 128);
     if (t.A == KOPS_I16 && t.B == KOPS_I8) return gemm_widen(KOPS_I8, v);
-    return t.A == KOPS_F32 && t.B == KOPS_BF16 ? vec_promote(KOPS_BF16, v) : v;
+    return GEMM_WIDENS(t.A, t.B) ? vec_widen(t.B, v) : v;
 }
 
-/* A step takes two passes where a lane of b holds two elements that must be widened apart. */
+/* A step takes a pass for each element that a column has in it, where those are widened apart. */
 KOPS_INLINE int gemm_passes(tile t) {
-    return t.A == KOPS_F32 && t.B == KOPS_BF16 ? 2 : 1;
+    return GEMM_WIDENS(t.A, t.B) ? t.group : 1;
+}
+
+/* In each 32-bit lane, a word of a column's part of a step. Half a word is extended by its sign. */
+KOPS_INLINE vec gemm_load_words(tile t, const char *b, int word) {
+    const int64_t bytes = t.group * kops_size(t.B);
+    if (bytes == 2) return vec_promote(KOPS_I16, vec_load_bytes(b, VEC_BYTES / 2));
+    const vec v = vec_load_bytes(b, VEC_BYTES);
+    return bytes == 4 ? v : gemm_unzip(v, vec_load_bytes(b + VEC_BYTES, VEC_BYTES), word);
 }
 
 /* One vector of a panel's step. */
 KOPS_INLINE vec gemm_load_step(tile t, const char *b, int pass) {
     if (gemm_passes(t) == 1) return gemm_load_run(t, b, GEMM_LANES(t.A) * t.group);
-    const vec v = vec_load_bytes(b, VEC_BYTES);
-    return pass ? gemm_odd_bf16(v) : vec_split_bf16(v, false);
+    const int per_word = 4 / (int)kops_size(t.B), place = pass % per_word;
+    const vec v = gemm_load_words(t, b, pass / per_word);
+    if (t.B == KOPS_BF16) return place ? gemm_odd_bf16(v) : vec_split_bf16(v, false);
+    const int unused_bits = pass == t.group - 1 ? 0 : 24 - 8 * place;
+    const vec_i32 byte = (vec_i32)((vec_u32)v << unused_bits) >> (unused_bits + 8 * place);
+    return vec_cast(KOPS_F32, KOPS_I32, (vec)byte);
 }
 
 /* In each of the low lanes, up to 16 bytes of them, the sum of all lanes of one of the vectors. */

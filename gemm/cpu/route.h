@@ -10,12 +10,14 @@
 typedef enum kops_gemm_feed {
     KOPS_FEED_BLOCKS,  /* packed a block at a time */
     KOPS_FEED_PACKED,  /* from kops_pack */
+    KOPS_FEED_WIDENED, /* from kops_pack, through `widen` a block at a time */
     KOPS_FEED_ROWS,    /* in place, as panels whose steps are far apart */
     KOPS_FEED_COLUMNS, /* in place, through the microkernel's `dots` */
 } kops_gemm_feed;
 
 typedef struct kops_gemm_route {
     const kops_gemm_microkernel *kernel;
+    const kops_gemm_microkernel *widener; /* for that feed */
     kops_gemm_feed feed;
     kops_gemm_layout layout;
     bool onednn;
@@ -33,8 +35,13 @@ const kops_gemm_microkernel *kops_gemm_packing_for(const kops_context *ctx, kops
 /* Whether a microkernel for this plan reads its packed b as it is. */
 bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan);
 
-/* May transpose the plan. */
-void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, kops_gemm_route *route);
+/* May transpose the plan, unless it is for oneDNN. */
+void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool onednn,
+                          kops_gemm_route *route);
+
+static inline bool kops_gemm_rounds_to_bf16(const kops_context *ctx, kops_dtype dtype) {
+    return dtype == KOPS_BF16 || (dtype == KOPS_F32 && ctx->math == KOPS_MATH_BF16);
+}
 
 /* Whether a has to go through the microkernel's `pair_rows`. */
 static inline bool kops_gemm_pairs_rows(const kops_gemm_microkernel *kernel, kops_gemm_feed feed) {
@@ -44,7 +51,8 @@ static inline bool kops_gemm_pairs_rows(const kops_gemm_microkernel *kernel, kop
 /* Whether the plan asks only for the low 32 bits of an 8-bit product, so that i32 may wrap. */
 static inline bool kops_gemm_wraps(const kops_gemm_plan *plan) {
     const kops_dtype c = plan->x[KOPS_GEMM_C].dtype;
-    return plan->bytes && plan->work == KOPS_I64 && c >= KOPS_U8 && c <= KOPS_I32;
+    return plan->bytes && plan->work == KOPS_I64 && c >= KOPS_U8 && c <= KOPS_I32 &&
+           !plan->activation;
 }
 
 #endif

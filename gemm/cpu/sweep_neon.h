@@ -7,14 +7,19 @@
 
 enum { DOT = KOPS_FEATURE_DOTPROD, I8MM = DOT | KOPS_FEATURE_I8MM, BF16 = KOPS_FEATURE_BF16 };
 
-/* f32_bf16x4 has no need of BF16. It is there to read weights that were packed for BFMMLA. */
+/* Those with an f32 a need no extension, but read weights that were packed for one. */
 #define EACH_MICROKERNEL(X)                \
     X(f32_f32, F32, F32, 1, 0)             \
     X(f64_f64, F64, F64, 1, 0)             \
     X(i64_i64, I64, I64, 1, 0)             \
     X(bf16_bf16_mmla, BF16, BF16, 4, BF16) \
     X(f32_bf16x4, F32, BF16, 4, BF16)      \
-    X(f32_bf16, F32, BF16, 2, 0)           \
+    X(f32_bf16x2, F32, BF16, 2, 0)         \
+    X(f32_bf16, F32, BF16, 1, 0)           \
+    X(f32_f16, F32, F16, 1, 0)             \
+    X(f32_i8x8, F32, I8, 8, I8MM)          \
+    X(f32_i8x4, F32, I8, 4, DOT)           \
+    X(f32_i8, F32, I8, 1, 0)               \
     X(i8_i8_mmla, I8, I8, 8, I8MM)         \
     X(u8_i8_mmla, U8, I8, 8, I8MM)         \
     X(i8_u8_mmla, I8, U8, 8, I8MM)         \
@@ -49,14 +54,30 @@ KOPS_INLINE void widening_step(tile t, vec sums[ROWS][CHAINS], const vec *of_a, 
         b = opaque(b); /* loading it again is cheap */
         KOPS_UNROLL
         for (int j = 0; j < t.vectors; j++) {
-            const char *p = b + b_offset(t, b_pitch, j);
-            vec pairs = vec_load_bytes(p, VEC_BYTES);
-            if (t.group == 4)
-                pairs = neon_unzip(pairs, vec_load_bytes(p + VEC_BYTES, VEC_BYTES), half);
+            const vec pairs = gemm_load_words(t, b + b_offset(t, b_pitch, j), half);
             multiply_column(t, sums, of_a, lane, j, vec_split_bf16(pairs, false));
             multiply_column(t, sums, of_a, lane + 1, j, gemm_odd_bf16(pairs));
         }
     }
+}
+
+/* A step of bytes that meet f32. It may be longer than a vector of a. */
+KOPS_INLINE void byte_step(tile t, vec sums[ROWS][CHAINS], cursor *at, const kops_gemm_strip *s) {
+    KOPS_UNROLL
+    for (int word = 0; word < t.group / 4; word++, at->a += VEC_BYTES) {
+        vec of_a[ROWS] = {0};
+        KOPS_UNROLL
+        for (int i = 0; i < t.rows; i++) of_a[i] = neon_load_low(at->a + i * s->a.pitch, VEC_BYTES);
+        KOPS_UNROLL
+        for (int j = 0; j < t.vectors; j++) {
+            const char *b = opaque(at->b);
+            KOPS_UNROLL
+            for (int lane = 0; lane < 4; lane++)
+                multiply_column(t, sums, of_a, lane, j,
+                                b_vector(t, b, s->b_pitch, j, 4 * word + lane));
+        }
+    }
+    next_steps(t, at, s, 1);
 }
 
 /* Loads a for some steps, and runs them. */
@@ -69,7 +90,7 @@ KOPS_INLINE void lane_steps(tile t, int steps, vec sums[ROWS][CHAINS], cursor *a
     at->a += a_bytes;
     KOPS_UNROLL
     for (int step = 0; step < steps; step++) {
-        if (t.B == KOPS_BF16) {
+        if (gemm_passes(t) > 1) {
             widening_step(t, sums, of_a, step * t.group, at->b, s->b_pitch);
         } else {
             KOPS_UNROLL
@@ -100,8 +121,8 @@ KOPS_INLINE void swap_blocks(tile t, vec sums[ROWS][CHAINS], bool to_rows) {
     EACH_SUM(t) {
         if (i % 2) continue;
         const vec x = sums[i][j], y = to_rows || i + 1 < t.rows ? sums[i + 1][j] : vec_zero();
-        sums[i][j] = size == 4 && to_rows ? neon_unzip(x, y, false) : vec_zip(size, x, y, false);
-        sums[i + 1][j] = size == 4 && to_rows ? neon_unzip(x, y, true) : vec_zip(size, x, y, true);
+        sums[i][j] = size == 4 && to_rows ? gemm_unzip(x, y, false) : vec_zip(size, x, y, false);
+        sums[i + 1][j] = size == 4 && to_rows ? gemm_unzip(x, y, true) : vec_zip(size, x, y, true);
     }
 }
 
@@ -132,6 +153,8 @@ KOPS_INLINE void sweep_by_block(tile t, vec sums[ROWS][CHAINS], cursor at,
 KOPS_INLINE void sweep(tile t, vec sums[ROWS][CHAINS], cursor at, const kops_gemm_strip *s) {
     if (GEMM_BY_BLOCK(t.A, t.group))
         sweep_by_block(t, sums, at, s);
+    else if (t.B == KOPS_I8 && gemm_passes(t) > 1)
+        while (at.a < at.end) byte_step(t, sums, &at, s);
     else
         sweep_by_lane(t, sums, at, s);
 }

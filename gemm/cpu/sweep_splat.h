@@ -6,8 +6,10 @@
 #include "gemm/cpu/tile.h"
 
 #ifdef GEMM_VNNI
-#define EACH_VNNI(X) \
-    X(u8_i8, U8, I8, 4, GEMM_VNNI) X(i8_u8, I8, U8, 4, GEMM_VNNI) X(i8_i8, I8, I8, 4, GEMM_VNNI)
+#define EACH_VNNI(X)                                              \
+    X(u8_i8, U8, I8, 4, GEMM_VNNI)                                \
+    X(i8_u8, I8, U8, 4, GEMM_VNNI) X(i8_i8, I8, I8, 4, GEMM_VNNI) \
+        X(f32_i8x4, F32, I8, 4, GEMM_VNNI)
 #else
 #define EACH_VNNI(X)
 #endif
@@ -18,11 +20,15 @@
 #define EACH_BF16(X)
 #endif
 
-#define EACH_MICROKERNEL(X)      \
-    X(f32_f32, F32, F32, 1, 0)   \
-    X(f32_bf16, F32, BF16, 2, 0) \
-    X(f64_f64, F64, F64, 1, 0)   \
-    X(i16_i8, I16, I8, 2, 0)     \
+#define EACH_MICROKERNEL(X)        \
+    X(f32_f32, F32, F32, 1, 0)     \
+    X(f32_f16, F32, F16, 1, 0)     \
+    X(f32_bf16x2, F32, BF16, 2, 0) \
+    X(f32_bf16, F32, BF16, 1, 0)   \
+    X(f32_i8x2, F32, I8, 2, 0)     \
+    X(f32_i8, F32, I8, 1, 0)       \
+    X(f64_f64, F64, F64, 1, 0)     \
+    X(i16_i8, I16, I8, 2, 0)       \
     X(i16_i16, I16, I16, 2, 0) X(i64_i64, I64, I64, 1, 0) EACH_VNNI(X) EACH_BF16(X)
 
 #define PAIR_ROWS(A, group) NULL

@@ -13,7 +13,7 @@ enum {
 };
 
 KOPS_INLINE tile resized(tile t, int rows, int vectors) {
-    return (tile){t.A, t.B, t.group, rows, vectors};
+    return (tile){t.A, t.B, t.group, rows, vectors, t.emulates_fma};
 }
 
 #define EACH_SUM(t)                                \

@@ -15,7 +15,7 @@ enum { PAIR_DEPTH = 4, STEP_BYTES = 4 }; /* elements of k in two steps; bytes of
 
 /* b0 b1, summed down each column. */
 KOPS_INLINE void find_b_terms(kops_dtype B, const kops_gemm_strip *s) {
-    const tile t = {KOPS_I16, B, 2, 1, VECTORS};
+    const tile t = {KOPS_I16, B, 2, 1, VECTORS, false};
     const int64_t lanes = vec_lanes(KOPS_I32);
     for (int j = 0; j * lanes < s->cols; j++) {
         vec terms = vec_zero();
@@ -33,7 +33,7 @@ KOPS_INLINE vec add_a_terms(vec terms, vec a) {
 
 /* a0 a1, summed along each row. */
 KOPS_INLINE void find_a_terms(const kops_gemm_strip *s, uint32_t *a_terms) {
-    const tile t = {KOPS_I16, KOPS_I16, 2, KOPS_GEMM_WINOGRAD_ROWS, 1};
+    const tile t = {KOPS_I16, KOPS_I16, 2, KOPS_GEMM_WINOGRAD_ROWS, 1, false};
     const int64_t lanes = vec_lanes(KOPS_I16), depth = s->depth & -PAIR_DEPTH;
     vec terms[KOPS_GEMM_WINOGRAD_ROWS] = {0};
     int64_t at = 0;

@@ -46,7 +46,8 @@ kops_status kops_gemm_cuda(kops_call *call, kops_gemm_plan *plan) {
     if (kops_gemm_has(plan, KOPS_GEMM_A_ZERO)) KOPS_TRY(find_b_sums(call, plan));
 
     bool done = false;
-    if (call->ctx->engine != KOPS_ENGINE_OWN) KOPS_TRY(kops_gemm_by_cublas(call, plan, &done));
+    if (call->ctx->engine != KOPS_ENGINE_OWN && !kops_gemm_is_ordered(plan))
+        KOPS_TRY(kops_gemm_by_cublas(call, plan, &done));
     return done ? KOPS_OK : kops_gemm_by_tiles(call, plan);
 }
 

@@ -18,9 +18,8 @@ kops_status kops_gemm_rows_in_scratch(kops_call *call, kops_tensor *x, kops_dtyp
 }
 
 static bool is_finished(const kops_gemm_plan *plan, const kops_gemm_sums *sums) {
-    bool finished = sums->x.data == plan->x[KOPS_GEMM_C].data && plan->alpha == 1;
-    for (int i = KOPS_GEMM_BIAS; i < KOPS_GEMM_OPERANDS; i++) finished &= !plan->x[i].dtype;
-    return finished && !sums->offset.dtype;
+    return sums->x.data == plan->x[KOPS_GEMM_C].data && plan->alpha == 1 && !plan->activation &&
+           !kops_gemm_has_from(plan, KOPS_GEMM_BIAS) && !sums->offset.dtype;
 }
 
 kops_status kops_gemm_finish_cuda(kops_call *call, const kops_gemm_plan *plan,
@@ -42,12 +41,14 @@ kops_status kops_gemm_finish_cuda(kops_call *call, const kops_gemm_plan *plan,
         kops_plan_add(&loops, terms[i]->dtype ? terms[i] : &absent);
     kops_plan_finish(&loops);
 
-    kops_gemm_finish_arguments p = {.slices = sums->slices,
-                                    .slice_bytes = sums->slice_bytes,
-                                    .alpha = kops_value_of(plan->work, plan->alpha),
-                                    .beta = kops_value_of(plan->work, plan->beta),
-                                    .bytes = plan->bytes,
-                                    .reads_c = plan->beta != 0};
+    kops_gemm_finish_arguments p = {
+        .slices = sums->slices,
+        .slice_bytes = sums->slice_bytes,
+        .alpha = kops_value_of(plan->work, plan->alpha),
+        .beta = kops_value_of(plan->work, plan->beta),
+        .activation = plan->activation ? kops_operation_of(plan->activation) : KOPS_DO_COPY,
+        .bytes = plan->bytes,
+        .reads_c = plan->beta != 0};
     for (int i = 0; i < KOPS_TERMS; i++) {
         if (!terms[i]->dtype) continue;
         /* The plan gave scalars c's axes, but they alone are on the host. */

@@ -1,5 +1,6 @@
-/* The epilogue of both engines: slices, zero point, scales, c, bias and the store. */
+/* The epilogue of both engines: slices, zero point, scales, c, bias, activation and the store. */
 #include "cuda/access.cuh"
+#include "elementwise/cuda/apply.cuh"
 #include "gemm/cuda/kernels.h"
 
 #include <type_traits>
@@ -93,6 +94,7 @@ template <class Work> KOPS_KERNEL finish(KOPS_ARGUMENTS(kops_gemm_finish_argumen
         if (p.reads_c)
             apply(s, KOPS_TERM_C, x, [=](Work y, Work c) { return kops_fused(beta, c, y); });
         apply(s, KOPS_TERM_BIAS, x, [](Work y, Work bias) { return kops_plus(y, bias); });
+        kops_apply<1>(p.activation, x, x, x);
 
         kops_site<1> sites[D];
         s.find(KOPS_TERM_C, sites);

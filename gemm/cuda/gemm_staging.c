@@ -172,8 +172,7 @@ static bool fuse(const kops_gemm_plan *plan, const kops_tensor *offset, kops_lt_
     const kops_tensor *c = &plan->x[KOPS_GEMM_C], *bias = &plan->x[KOPS_GEMM_BIAS];
     const kops_tensor *row = plan->bytes ? offset : bias;
     const bool wide = c->dtype == kops_gemm_sum_type(plan);
-    for (int i = KOPS_GEMM_A_SCALE; i < KOPS_GEMM_OPERANDS; i++)
-        if (plan->x[i].dtype) return false;
+    if (plan->activation || kops_gemm_has_from(plan, KOPS_GEMM_A_SCALE)) return false;
     if (plan->bytes && (!wide || plan->alpha != 1 || plan->beta != 0 || bias->dtype)) return false;
     if (!wide && (c->dtype != p->factor || (row->dtype && plan->beta != 0))) return false;
     if (vanishes(plan, plan->alpha) || (plan->beta != 0 && vanishes(plan, plan->beta)))

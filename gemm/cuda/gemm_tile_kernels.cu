@@ -190,7 +190,7 @@ KOPS_KERNEL multiply_tiles(KOPS_ARGUMENTS(kops_gemm_tile_arguments) p) {
             const int64_t y = top + row + i / C, x = left + col + i % C * across;
             if (y < p.lines[A].count && x < p.lines[B].count)
                 *reinterpret_cast<Sum *>(out + y * p.lines[SUMS].pitch + x * p.lines[SUMS].step) =
-                    sums[i / C][i % C];
+                    kops_plus(sums[i / C][i % C], Sum(0)); /* see kops_gemm_is_ordered */
         }
     }
 }

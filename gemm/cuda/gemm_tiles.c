@@ -53,6 +53,7 @@ static bool prefers_transposed(const kops_gemm_plan *plan) {
 }
 
 static int64_t slice_depth(const kops_gemm_plan *plan, int64_t tiles, const kops_fit *fit) {
+    if (kops_gemm_is_ordered(plan)) return plan->k;
     const int64_t step =
         KOPS_GEMM_STEP_PACKS * KOPS_PACK_BYTES / (plan->bytes ? 1 : kops_size(plan->work));
     const int64_t worthwhile = kops_min(plan->k / (LEAST_SLICE_STEPS * step), MOST_SLICES);

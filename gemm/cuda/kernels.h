@@ -3,6 +3,7 @@
 #define KOPS_GEMM_CUDA_KERNELS_H
 
 #include "cuda/arguments.h"
+#include "elementwise/operations.h"
 
 enum {
     KOPS_GEMM_STEP_PACKS = 8, /* of each line, in shared memory at a time */
@@ -51,7 +52,8 @@ typedef struct kops_gemm_stage_arguments {
 
 KOPS_FROM_CUDA kops_kernel *kops_gemm_stage_kernel(void);
 
-/* c = alpha * a_scale * b_scale * (sums + offset - a_zero * b_sums) + beta * c + bias */
+/* c = activation(alpha * a_scale * b_scale * (sums + offset - a_zero * b_sums) + beta * c + bias)
+ */
 typedef enum kops_gemm_term {
     KOPS_TERM_C,
     KOPS_TERM_SUMS,
@@ -73,6 +75,7 @@ typedef struct kops_gemm_finish_arguments {
     int64_t slices, slice_bytes;
     kops_value alpha, beta;
     int spread;
+    kops_operation activation; /* KOPS_DO_COPY for none */
     bool bytes, reads_c;
 } kops_gemm_finish_arguments;
 

@@ -65,11 +65,4 @@ static inline kops_status kops_call_end(kops_call *call, kops_status status) {
     return status;
 }
 
-/* For floating work whose order depends on the code path or the strides. */
-static inline kops_status kops_refuse_reproducible(const kops_call *call, const char *work) {
-    if (call->ctx->math != KOPS_MATH_REPRODUCIBLE) return KOPS_OK;
-    return KOPS_FAIL(call->name, KOPS_ERR_UNSUPPORTED,
-                     "the context's math is reproducible, which this version lacks for %s", work);
-}
-
 #endif

@@ -17,6 +17,7 @@ static product for_microkernel(const microkernel *kernel, product p) {
     p.math = kernel->math;
     p.configure = pretend;
     p.best_path_only = true;
+    keep_from_small_kernels(&p);
     return p;
 }
 
@@ -36,7 +37,9 @@ void check_microkernel(const microkernel *kernel, kops_isa path, int64_t tile_co
         if (one_in(2)) add_random_terms(&p);
         check_and_release(p);
     }
-    const product p = for_microkernel(kernel, dense_product(d, (sizes){50, 64, 8}));
+    /* With more rows, packed weights may be widened, and with fewer, others may not be packed. */
+    const int64_t rows = kernel->packed_as ? 48 : 50;
+    const product p = for_microkernel(kernel, dense_product(d, (sizes){rows, 64, 8}));
     check_route(&p, kernel->name);
     check_route(&p, kops_isa_names[isa]);
     const product one_row = for_microkernel(kernel, dense_product(d, (sizes){1, 64, 64}));

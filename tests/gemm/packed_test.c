@@ -48,7 +48,9 @@ static void use_features(kops_context *ctx) {
 static void check_other_context(kops_dtype packed_as) {
     static const int64_t widths[] = {3, 8, 24, 131};
     const dtypes bytes = {KOPS_I32, one_in(2) ? KOPS_U8 : KOPS_I8, packed_as};
-    product p = dense_product(dtype_bytes(packed_as) == 1 ? bytes : f32,
+    product p = dense_product(dtype_bytes(packed_as) > 1 ? f32
+                              : one_in(3)                ? (dtypes){KOPS_F32, KOPS_F32, packed_as}
+                                                         : bytes,
                               (sizes){7, widths[random_in(0, COUNT(widths) - 1)], 13});
     p.packed_as = packed_as;
     p.before_packing = change_settings;
@@ -59,7 +61,8 @@ static void check_other_context(kops_dtype packed_as) {
 
 /* Each subset of the machine's extensions packs for each other. */
 HOST_TEST("/gemm/packed/is-right-under-another-context") {
-    static const kops_dtype packings[] = {KOPS_F32, KOPS_BF16, KOPS_I8, KOPS_U8, KOPS_F64};
+    static const kops_dtype packings[] = {KOPS_F32, KOPS_BF16, KOPS_F16,
+                                          KOPS_I8,  KOPS_U8,   KOPS_F64};
     const unsigned all = kops_default_context()->machine->features;
     for (int path = 0; (packing_path = kops_isa_name(path)); path++)
         for (packing_features = 0; packing_features <= all; packing_features++)

@@ -47,6 +47,12 @@ void add_random_terms(product *p) {
     if (one_in(3) && !is_floating(p->x[A].dtype)) p->x[A_ZERO] = random_option(p, KOPS_I32, cols);
 }
 
+void keep_from_small_kernels(product *p) {
+    const kops_tensor *c = &p->x[C];
+    if (c->dtype >= KOPS_F32 && !p->packed_as && !p->x[BIAS].dtype)
+        p->x[BIAS] = random_array(c->dtype, SHAPE(c->shape[c->ndim - 1]), DENSE, SMALL);
+}
+
 void lose_extensions(kops_context *ctx) {
     ctx->features = 0;
 }
@@ -60,8 +66,12 @@ kops_status multiply(kops_context *ctx, const product *p) {
     const kops_gemm_options options = {.a_zero = option(p, A_ZERO),
                                        .a_scale = option(p, A_SCALE),
                                        .b_scale = option(p, B_SCALE),
-                                       .bias = option(p, BIAS)};
-    if (!p->packed_as) return kops_gemm(ctx, &x[C], &x[A], &x[B], p->alpha, p->beta, &options);
+                                       .bias = option(p, BIAS),
+                                       .activation = p->activation};
+    const bool plain = !options.a_zero && !options.a_scale && !options.b_scale && !options.bias &&
+                       !options.activation;
+    if (!p->packed_as)
+        return kops_gemm(ctx, &x[C], &x[A], &x[B], p->alpha, p->beta, plain ? NULL : &options);
 
     kops_context packer = *(ctx ? ctx : kops_default_context());
     if (p->before_packing) p->before_packing(&packer);
@@ -91,7 +101,8 @@ void check_with_engine(const product *p, kops_engine on_a_gpu) {
     static const char *const names[] = {"c", "a", "b", "bias", "a_scale", "b_scale", "a_zero"};
     if (g_test_failed()) return;
     kops_tensor operands[OPERANDS];
-    test_case c = {.label = text("alpha %g, beta %g, packed as %s, operands", p->alpha, p->beta,
+    test_case c = {.label = text("alpha %g, beta %g, activation %d, packed as %s, operands",
+                                 p->alpha, p->beta, p->activation,
                                  p->packed_as ? dtype_name(p->packed_as) : "nothing"),
                    .operands = operands,
                    .outputs = 1,
@@ -147,6 +158,9 @@ void check_every_tile(product model, dtypes d, int64_t tile_cols) {
                    sizeof p.x);
             p.alpha = 1;
             if (one_in(2)) p.x[BIAS] = random_array(d.c, SHAPE(s.n), DENSE, SMALL);
+            if (is_floating(d.c) && one_in(3)) p.alpha = -1.5;
+            if (is_floating(d.c) && one_in(3)) p.beta = 0.5, randomize(&p.x[C], ORDINARY);
+            keep_from_small_kernels(&p);
             check_and_release(p);
         }
 }

@@ -11,7 +11,8 @@ enum { C, A, B, BIAS, A_SCALE, B_SCALE, A_ZERO, OPERANDS };
 typedef struct product {
     kops_tensor x[OPERANDS]; /* an option with dtype 0 is absent */
     double alpha, beta;
-    kops_dtype packed_as;                   /* if not 0, b goes through kops_pack */
+    kops_op activation;   /* only with values whose sums are exact, or in reproducible mode */
+    kops_dtype packed_as; /* if not 0, b goes through kops_pack */
     void (*before_packing)(kops_context *); /* changes a copy of the context, which then packs */
 
     /* As in test_case. */
@@ -46,6 +47,9 @@ void check_product(const product *p);
 void check_with_engine(const product *p, kops_engine on_a_gpu);
 /* check_product, and then release_all. */
 void check_and_release(product p);
+
+/* Makes sure that the product has a term which keeps it from the kernels of small ones. */
+void keep_from_small_kernels(product *p);
 
 /* Fails unless KOPS_VERBOSE's line has these words, on the best code path or `configure`'s. */
 void check_route(const product *p, const char *words);

@@ -1,4 +1,5 @@
 /* The formula and the error bound of kops_gemm, as plain loops. */
+#include "tests/elementwise/meanings.h"
 #include "tests/gemm/product.h"
 
 /* A batch of matrices, dense, with the axis of k last. */
@@ -45,7 +46,8 @@ static kops_dtype compute_type_of(const product *p) {
     if (p->packed_as) present[B].dtype = p->packed_as;
     const bool reads_floating_c = p->beta != 0 && is_floating(p->x[C].dtype);
     return compute_type(present, count, 1,
-                        !is_whole(p->alpha) || !is_whole(p->beta) || reads_floating_c);
+                        !is_whole(p->alpha) || !is_whole(p->beta) || reads_floating_c ||
+                            (p->activation && is_always_floating(p->activation)));
 }
 
 static real term(const reference *r, int which, int64_t index, real if_absent) {
@@ -58,6 +60,16 @@ static uint64_t bits(real whole) {
     return (uint64_t)(int64_t)whole;
 }
 
+static range activated(const reference *r, real x) {
+    const kops_op op = r->p->activation;
+    const kops_dtype dtype = r->p->x[C].dtype;
+    const real y = op ? result_of(op, r->compute, &x) : x;
+    if (!op || is_exact(op, r->compute)) return stored(dtype, r->compute, y);
+    const real ulps = 4 + (op >= KOPS_OP_GELU && x < 0 ? 4 * x * x : 0);
+    return stored_within(dtype, y,
+                         ulps * fmaxl(epsilon_of(r->compute) * fabsl(y), tiniest_of(r->compute)));
+}
+
 /* Element `index` of c, from the lines of a and b that start at i and j. */
 static range integer_result(const reference *r, int64_t index, int64_t i, int64_t j) {
     const uint64_t zero = bits(term(r, A_ZERO, index, 0));
@@ -66,7 +78,29 @@ static range integer_result(const reference *r, int64_t index, int64_t i, int64_
         sum += (bits(r->a.value[i + at]) - zero) * bits(r->b.value[j + at]);
     sum *= bits(r->p->alpha) * bits(term(r, A_SCALE, index, 1)) * bits(term(r, B_SCALE, index, 1));
     sum += bits(r->p->beta) * bits(term(r, C, index, 0)) + bits(term(r, BIAS, index, 0));
-    return stored(r->p->x[C].dtype, KOPS_I64, (int64_t)sum);
+    return activated(r, (int64_t)sum);
+}
+
+static bool has_bytes(const product *p) {
+    return dtype_bytes(p->x[A].dtype) == 1 &&
+           dtype_bytes(p->packed_as ? p->packed_as : p->x[B].dtype) == 1;
+}
+
+/* The reproducible mode's order, with each of its roundings. */
+static range ordered_result(const reference *r, int64_t index, int64_t i, int64_t j) {
+    const product *p = r->p;
+    const real zero = term(r, A_ZERO, index, 0);
+    real x = 0;
+    for (int64_t at = 0; at < r->k; at++) {
+        const real a = r->a.value[i + at] - zero, b = r->b.value[j + at];
+        x = has_bytes(p) ? x + a * b : fused(r->compute, x, a, b);
+    }
+    x = rounded(r->compute, x + 0);
+    const real factors[] = {term(r, A_SCALE, index, 1), term(r, B_SCALE, index, 1), p->alpha};
+    EACH(real, scale, factors) x = fused(r->compute, -0.0L, x, *scale);
+    if (p->beta != 0) x = fused(r->compute, x, p->beta, term(r, C, index, 0));
+    if (p->x[BIAS].dtype) x = fused(r->compute, x, 1, term(r, BIAS, index, 0));
+    return activated(r, x);
 }
 
 static range floating_result(const reference *r, int64_t index, int64_t i, int64_t j) {
@@ -81,8 +115,7 @@ static range floating_result(const reference *r, int64_t index, int64_t i, int64
             blur +=
                 r->a.blur[i + at] * fabsl(b) + r->b.blur[j + at] * (fabsl(a) + r->a.blur[i + at]);
     }
-    const bool exact = dtype_bytes(p->x[A].dtype) == 1 &&
-                       dtype_bytes(p->packed_as ? p->packed_as : p->x[B].dtype) == 1;
+    const bool exact = has_bytes(p);
     const real scale = p->alpha * term(r, A_SCALE, index, 1) * term(r, B_SCALE, index, 1);
     const real old = p->beta * term(r, C, index, 0), bias = term(r, BIAS, index, 0);
     magnitude = fabsl(scale * (exact ? sum : magnitude)) + fabsl(old) + fabsl(bias);
@@ -101,11 +134,13 @@ const range *allowed_results(const product *p) {
     shape batch = r.c;
     batch.ndim = MAX(r.a.batch.ndim, r.b.batch.ndim);
     const int64_t m = r.a.lines, n = r.b.lines;
+    const bool ordered = p->math == KOPS_MATH_REPRODUCIBLE || p->activation;
     for (int64_t index = 0; index < count; index++) {
         const int64_t row = broadcast_index(&r.a.batch, &batch, index / n / m) * m + index / n % m;
         const int64_t col = broadcast_index(&r.b.batch, &batch, index / n / m) * n + index % n;
-        allowed[index] = (is_floating(r.compute) ? floating_result
-                                                 : integer_result)(&r, index, row * r.k, col * r.k);
+        allowed[index] = (!is_floating(r.compute) ? integer_result
+                          : ordered               ? ordered_result
+                                    : floating_result)(&r, index, row * r.k, col * r.k);
     }
     return allowed;
 }

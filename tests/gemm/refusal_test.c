@@ -45,16 +45,14 @@ TEST("/gemm/refuses/missing-and-malformed-arguments") {
     REFUSED(multiply_with(B, kops_on(*b, KOPS_CUDA(0))), KOPS_ERR_DEVICE, "b");
 }
 
-TEST("/gemm/refuses/activations-and-reproducible-floating-products") {
-    const product p = valid_product();
-    const kops_gemm_options options = {.activation = (kops_op)1};
-    REFUSED(kops_gemm(NULL, &p.x[C], &p.x[A], &p.x[B], 1, 0, &options), KOPS_ERR_ARGUMENT,
-            "activation");
-    kops_context *ctx = NULL;
-    SUCCEEDS(kops_context_create(&ctx));
-    SUCCEEDS(kops_set_math(ctx, KOPS_MATH_REPRODUCIBLE));
-    REFUSED(multiply(ctx, &p), KOPS_ERR_UNSUPPORTED, "reproducible");
-    kops_context_destroy(ctx);
+TEST("/gemm/refuses/activations-that-make-no-sense") {
+    product p = valid_product();
+    p.activation = (kops_op)1;
+    REFUSED(multiply(NULL, &p), KOPS_ERR_ARGUMENT, "options.activation", "1", "no operation");
+    p.activation = KOPS_OP_ADD;
+    REFUSED(multiply(NULL, &p), KOPS_ERR_ARGUMENT, "options.activation", "KOPS_OP_ADD", "2 inputs");
+    p.activation = KOPS_OP_BIT_NOT;
+    REFUSED(multiply(NULL, &p), KOPS_ERR_DTYPE, "options.activation", "KOPS_OP_BIT_NOT", "f32");
 }
 
 TEST("/gemm/refuses/what-cannot-be-packed") {

@@ -12,7 +12,9 @@ static const kind kinds[] = {
     {{KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_BF16}, {{KOPS_BF16, KOPS_BF16, KOPS_BF16}, 0},
     {{KOPS_F64, KOPS_F64, KOPS_F64}, 0},         {{KOPS_I32, KOPS_I8, KOPS_I8}, 0},
     {{KOPS_I32, KOPS_U8, KOPS_I8}, 0},           {{KOPS_I32, KOPS_U8, KOPS_I8}, KOPS_I8},
-    {{KOPS_I64, KOPS_I32, KOPS_I64}, 0}};
+    {{KOPS_I64, KOPS_I32, KOPS_I64}, 0},         {{KOPS_F16, KOPS_F16, KOPS_F16}, 0},
+    {{KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_F16},  {{KOPS_F32, KOPS_F32, KOPS_I8}, 0},
+    {{KOPS_F32, KOPS_F32, KOPS_I8}, KOPS_I8}};
 
 HOST_TEST("/gemm/route/every-shape-of-tile-is-right") {
     EACH(kind, k, kinds)
@@ -29,6 +31,8 @@ HOST_TEST("/gemm/route/shape-and-strides-choose-the-feed") {
     } feeds[] = {{"packing b", {100, 130, 40}, DENSE, 0},
                  {"packing b", {100, 130, 40}, TRANSPOSED, 0},
                  {"on packed b", {100, 130, 40}, DENSE, KOPS_F32},
+                 {"on packed b", {10, 130, 40}, DENSE, KOPS_BF16},
+                 {"widening packed b", {100, 130, 40}, DENSE, KOPS_BF16},
                  {"on rows of b", {3, 333, 70}, DENSE, 0},
                  {"on columns of b", {1, 33, 1100}, TRANSPOSED, 0}};
     EACH(struct feed, feed, feeds) {
@@ -71,5 +75,21 @@ LARGE_TEST("/gemm/route/threads-share-batches-without-changing-a-bit") {
     EACH(shape, s, shapes) {
         check_and_release(product_from(KOPS_F32, random_array(KOPS_F32, *s, DENSE, ORDINARY),
                                        random_array(KOPS_F32, *s, DENSE, ORDINARY)));
+    }
+}
+
+HOST_TEST("/gemm/route/narrow-weights-are-read-as-they-are") {
+    static const kops_dtype narrow[] = {KOPS_I8, KOPS_F16, KOPS_BF16};
+    EACH(kops_dtype, dtype, narrow) {
+        const dtypes d = {KOPS_F32, KOPS_F32, *dtype};
+        const char *name = text("f32_%s", dtype_name(*dtype));
+        product p = dense_product(d, (sizes){2, 200, 300});
+        p.x[B_SCALE] = random_array(KOPS_F32, SHAPE(200), DENSE, ORDINARY);
+        check_route(&p, text("%s on rows of b", name));
+        p.x[B] = random_array(*dtype, SHAPE(300, 200), TRANSPOSED, ORDINARY);
+        check_route(&p, text("%s on columns of b", name));
+        p.packed_as = *dtype;
+        check_route(&p, "on packed b");
+        check_and_release(p);
     }
 }

@@ -10,6 +10,7 @@ static void check_vnni(unsigned feature, int64_t tile_cols) {
         {"i8_u8", {KOPS_I32, KOPS_I8, KOPS_U8}, .features = feature},
         {"i8_i8", {KOPS_I32, KOPS_I8, KOPS_I8}, .features = feature},
         {"u8_i8", {KOPS_I32, KOPS_U8, KOPS_I8}, KOPS_I8, .features = feature},
+        {"f32_i8x4", {KOPS_F32, KOPS_F32, KOPS_I8}, KOPS_I8, .features = feature},
         {"i8_i8", {KOPS_I64, KOPS_I8, KOPS_I8}, KOPS_I8, .features = feature}};
     EACH(microkernel, kernel, all) check_microkernel(kernel, isa, tile_cols);
 }
@@ -33,7 +34,7 @@ TEST("/gemm/stand-ins/avx512-bf16-runs-only-where-the-math-mode-allows") {
         {"bf16_bf16", {KOPS_F32, KOPS_BF16, KOPS_BF16}, 0, bf16, KOPS_MATH_DEFAULT},
         {"bf16_bf16", {KOPS_F32, KOPS_F32, KOPS_F32}, 0, bf16, KOPS_MATH_BF16},
         {"bf16_bf16", {KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_BF16, bf16, KOPS_MATH_BF16},
-        {"f32_bf16", {KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_BF16, bf16, KOPS_MATH_DEFAULT},
+        {"f32_bf16x2", {KOPS_F32, KOPS_F32, KOPS_F32}, KOPS_BF16, bf16, KOPS_MATH_DEFAULT},
         {"f32_f32", {KOPS_F32, KOPS_F16, KOPS_F32}, 0, bf16, KOPS_MATH_BF16}};
     isa = KOPS_ISA_AVX512;
     EACH(microkernel, kernel, all) check_microkernel(kernel, isa, 64);
@@ -43,6 +44,8 @@ TEST("/gemm/stand-ins/avx512-tiles-are-right-without-extensions") {
     static const microkernel all[] = {
         {"f32_f32", {KOPS_F32, KOPS_F32, KOPS_F32}, .packed_as = KOPS_F32},
         {"f64_f64", {KOPS_F64, KOPS_F64, KOPS_F64}, .packed_as = 0},
+        {"f32_f16", {KOPS_F32, KOPS_F32, KOPS_F32}, .packed_as = KOPS_F16},
+        {"f32_i8x2", {KOPS_F32, KOPS_F32, KOPS_I8}, .packed_as = KOPS_I8},
         {"i64_i64", {KOPS_I64, KOPS_I32, KOPS_I32}, .packed_as = 0},
         {"i16_i16", {KOPS_I32, KOPS_I8, KOPS_I8}, .packed_as = 0},
         {"i16_i8", {KOPS_I32, KOPS_U8, KOPS_I8}, .packed_as = KOPS_I8}};

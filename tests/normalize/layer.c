@@ -28,11 +28,11 @@ kops_status call_layer(kops_context *ctx, const layer *l) {
     const kops_axes axes = KOPS_NO_AXES | l->axes;
     switch (l->kind) {
     case LAYER_NORM:
-        return sum ? kops_add_layer_norm(ctx, out, sum, x, addend, axes, w, b, l->epsilon)
-                   : kops_layer_norm(ctx, out, x, axes, w, b, l->epsilon);
+        return addend ? kops_add_layer_norm(ctx, out, sum, x, addend, axes, w, b, l->epsilon)
+                      : kops_layer_norm(ctx, out, x, axes, w, b, l->epsilon);
     case RMS_NORM:
-        return sum ? kops_add_rms_norm(ctx, out, sum, x, addend, axes, w, l->epsilon)
-                   : kops_rms_norm(ctx, out, x, axes, w, l->epsilon);
+        return addend ? kops_add_rms_norm(ctx, out, sum, x, addend, axes, w, l->epsilon)
+                      : kops_rms_norm(ctx, out, x, axes, w, l->epsilon);
     case SOFTMAX: return kops_softmax(ctx, out, x, axes);
     case LOG_SOFTMAX: return kops_log_softmax(ctx, out, x, axes);
     case MASKED_SOFTMAX: return kops_masked_softmax(ctx, out, x, axes, l->scale, addend);

@@ -20,7 +20,7 @@ typedef enum layer_kind {
 typedef struct layer {
     layer_kind kind;
     kops_tensor out, sum, x;
-    kops_tensor addend; /* a residual, which goes with a sum, or a mask */
+    kops_tensor addend; /* a residual, which may go with a sum, or a mask */
     kops_tensor weight, bias;
     axis_mask axes;
     int64_t groups;

@@ -128,8 +128,6 @@ HOST_TEST("/normalize/layers/refuses/an-epsilon-that-is-negative-or-nan") {
 HOST_TEST("/normalize/layers/refuses/a-bad-sum-or-residual") {
     const kops_tensor out = zeros(SHAPE(3, 4)), sum = zeros(SHAPE(3, 4)), row = zeros(SHAPE(3));
     const kops_axes last = KOPS_AXIS(-1);
-    REFUSED(kops_add_rms_norm(NULL, &out, NULL, &out, &sum, last, NULL, 0), KOPS_ERR_ARGUMENT,
-            "sum", "NULL");
     REFUSED(kops_add_rms_norm(NULL, &out, &sum, &out, NULL, last, NULL, 0), KOPS_ERR_ARGUMENT,
             "residual", "NULL");
     REFUSED(kops_add_rms_norm(NULL, &out, &row, &out, &sum, last, NULL, 0), KOPS_ERR_SHAPE, "sum",

@@ -132,6 +132,19 @@ TEST("/normalize/residual/is-added-and-stored-in-every-dtype") {
     }
 }
 
+TEST("/normalize/residual/the-sum-need-not-be-kept") {
+    static const kops_dtype residuals[] = {KOPS_F32, KOPS_BF16, KOPS_F64, KOPS_BOOL};
+    EACH(grouping, g, ways) EACH(kops_dtype, residual, residuals) {
+        layer l = equipped(one_in(2) ? LAYER_NORM : RMS_NORM, PICK(floating), *g, DENSE);
+        l.addend = random_array(*residual, one_in(2) ? g->shape : random_part_of(g->shape), DENSE,
+                                ORDINARY);
+        if (one_in(2)) l.out = l.x;
+        if (one_in(5)) l.math = KOPS_MATH_REPRODUCIBLE;
+        check_layer(l);
+        release_all();
+    }
+}
+
 /* In bf16, 256 + 1 rounds to 256, so the stored sum is constant. */
 TEST("/normalize/residual/the-norm-sees-the-sum-as-it-is-stored") {
     layer l = layer_of(LAYER_NORM, VECTOR(KOPS_BF16, 256, 256), AXIS(0));

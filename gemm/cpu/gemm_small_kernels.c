@@ -1,0 +1,135 @@
+/* The kernels of small products, which read a and b where they lie. Compiled once for each code
+ * path. */
+#include "gemm/cpu/tile.h"
+
+/* Without a whole panel to fill, a tile may be wider and lower than the microkernels'. */
+enum { MOST_VECTORS = VEC_REGISTERS == 16 ? 3 : 4 };
+
+KOPS_INLINE int most_rows(int vectors) {
+    return (int)kops_min(ROWS * VECTORS / vectors, ROWS);
+}
+
+/* Tiles of one size, `count` of them at even distances. A last vector that would stick out is moved
+ * back to overlap the one before it, so that only a lone vector needs a mask. */
+typedef struct run {
+    int64_t count;
+    char *c;
+    const char *a, *b;
+    int64_t c_next, a_next, b_next;
+    int64_t cols;
+} run;
+
+KOPS_INLINE int64_t column_of(tile t, int64_t cols, int j) {
+    return j && j == t.vectors - 1 ? cols - GEMM_LANES(t.A) : (int64_t)j * GEMM_LANES(t.A);
+}
+
+KOPS_INLINE vec load(tile t, const char *row, int64_t cols, int j) {
+    if (t.vectors > 1) return vec_load(t.A, row, column_of(t, cols, j), GEMM_LANES(t.A));
+    return vec_load(t.A, row, 0, cols);
+}
+
+KOPS_INLINE void store(tile t, char *row, int64_t cols, int j, vec v) {
+    if (t.vectors > 1)
+        vec_store(t.A, row, column_of(t, cols, j), GEMM_LANES(t.A), v);
+    else
+        gemm_store_words(row, v, cols * kops_size(t.A));
+}
+
+KOPS_INLINE void multiply_tiles(tile t, const kops_gemm_small *s, run r) {
+    const int64_t a_pitch = s->a.row_stride, a_step = s->a.col_stride, b_step = s->b.row_stride;
+    const int64_t c_pitch = s->c.row_stride;
+    for (; r.count; r.count--, r.c += r.c_next, r.a += r.a_next, r.b += r.b_next) {
+        vec sums[ROWS][MOST_VECTORS];
+        EACH_SUM(t) sums[i][j] = vec_zero();
+        const char *a = r.a, *b = r.b;
+        int64_t rest = s->k;
+        do {
+            vec of_b[MOST_VECTORS] = {0};
+            KOPS_UNROLL
+            for (int j = 0; j < t.vectors; j++) of_b[j] = load(t, b, r.cols, j);
+            EACH_SUM(t)
+            sums[i][j] = gemm_multiply_add(t, sums[i][j], vec_splat(t.A, a + i * a_pitch), of_b[j]);
+            a += a_step, b += b_step;
+        } while (--rest);
+
+        if (s->scaling.applies) {
+            EACH_SUM(t) sums[i][j] = gemm_scale(t.A, &s->scaling, sums[i][j]);
+        }
+        if (s->scaling.adds_old) {
+            const vec beta = vec_splat(t.A, &s->scaling.beta);
+            EACH_SUM(t)
+            sums[i][j] = vec_muladd(t.A, beta, load(t, r.c + i * c_pitch, r.cols, j), sums[i][j]);
+        }
+        EACH_SUM(t) store(t, r.c + i * c_pitch, r.cols, j, sums[i][j]);
+    }
+}
+
+KOPS_INLINE void multiply_rows(tile t, int64_t rows, const kops_gemm_small *s, run r) {
+    if (rows == t.rows)
+        multiply_tiles(t, s, r);
+    else if (rows == 1)
+        multiply_tiles(resized(t, 1, t.vectors), s, r);
+    else if (rows == 2)
+        multiply_tiles(resized(t, 2, t.vectors), s, r);
+    else if (rows == 3)
+        multiply_tiles(resized(t, 3, t.vectors), s, r);
+    else if (t.rows > 4 && rows == 4)
+        multiply_tiles(resized(t, 4, t.vectors), s, r);
+    else if (t.rows > 5)
+        multiply_tiles(resized(t, 5, t.vectors), s, r);
+}
+
+/* All rows of some columns. The full tiles of a lone product make one run, and the last two tiles
+ * share their rows evenly. */
+KOPS_INLINE void multiply_columns(kops_dtype type, int vectors, const kops_gemm_small *s, run r) {
+    const tile t = {type, type, 1, most_rows(vectors), vectors, false};
+    for (int64_t rest = s->m; rest;) {
+        const int64_t rows =
+            rest > t.rows && rest < 2 * (int64_t)t.rows ? (rest + 1) / 2 : kops_min(rest, t.rows);
+        run part = r;
+        int64_t done = rows;
+        if (r.count == 1 && rest >= 2 * (int64_t)t.rows) {
+            part.count = rest / t.rows - (rest % t.rows != 0);
+            part.c_next = rows * s->c.row_stride;
+            part.a_next = rows * s->a.row_stride;
+            part.b_next = 0;
+            done *= part.count;
+        }
+        multiply_rows(t, rows, s, part);
+        rest -= done;
+        r.c += done * s->c.row_stride;
+        r.a += done * s->a.row_stride;
+    }
+}
+
+/* A tile of one vector comes only where there is no other, since it could not overlap. */
+KOPS_INLINE void multiply(kops_dtype type, const kops_gemm_small *s) {
+    const int64_t lanes = GEMM_LANES(type);
+    run r = {s->count, s->c.data, s->a.data, s->b.data, s->c_next, s->a_next, s->b_next, 0};
+    for (int64_t rest = s->n; rest; rest -= r.cols) {
+        int64_t vectors = (rest + lanes - 1) / lanes;
+        if (vectors > MOST_VECTORS) vectors = kops_min(vectors - 2, MOST_VECTORS);
+        r.cols = kops_min(rest, vectors * lanes);
+        if (vectors == 1)
+            multiply_columns(type, 1, s, r);
+        else if (vectors == 2)
+            multiply_columns(type, 2, s, r);
+        else if (vectors == 3)
+            multiply_columns(type, 3, s, r);
+        else if (MOST_VECTORS > 3)
+            multiply_columns(type, MOST_VECTORS, s, r);
+        r.c += r.cols * kops_size(type);
+        r.b += r.cols * kops_size(type);
+    }
+}
+
+static void multiply_f32(const kops_gemm_small *s) {
+    multiply(KOPS_F32, s);
+}
+
+static void multiply_f64(const kops_gemm_small *s) {
+    multiply(KOPS_F64, s);
+}
+
+const struct kops_gemm_small_kernels VEC_TARGET(kops_gemm_small_kernels) = {
+    multiply_f32, multiply_f64, VEC_HAS_FMA};

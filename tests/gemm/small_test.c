@@ -1,0 +1,64 @@
+/* Tiny products, batches of them, and many rows against a small b. */
+#include "tests/gemm/product.h"
+
+static const dtypes wide[] = {{KOPS_F32, KOPS_F32, KOPS_F32}, {KOPS_F64, KOPS_F64, KOPS_F64}};
+static const layout layouts[] = {DENSE, DENSE, PADDED, TRANSPOSED, TRANSPOSED, SHUFFLED};
+
+static void check_scaled(product p) {
+    if (one_in(3)) p.alpha = -0.3;
+    if (one_in(3)) p.beta = 1.5, randomize(&p.x[C], ORDINARY);
+    if (one_in(4)) p.math = KOPS_MATH_REPRODUCIBLE;
+    check_and_release(p);
+}
+
+HOST_TEST("/gemm/small/every-shape-of-tile-is-right") {
+    EACH(dtypes, d, wide)
+    for (int64_t n = 1; n <= 84; n += n < 34 && !small_tier() ? 1 : 5)
+        for (int64_t m = 1; m <= 7; m++)
+            check_scaled(
+                dense_product(*d, (sizes){m < 7 ? m : random_in(7, 32), n, random_in(1, 9)}));
+}
+
+TEST("/gemm/small/any-layouts-work") {
+    for (int round = 0; round < rounds(400); round++) {
+        const sizes s = {random_in(1, 33), random_in(1, 33), random_in(1, 33)};
+        check_scaled(product_of(PICK(wide), s, PICK(layouts), random_layout(), PICK(layouts)));
+    }
+}
+
+TEST("/gemm/small/batches-work-with-any-axes") {
+    for (int round = 0; round < rounds(100); round++) {
+        const int64_t most = one_in(2) ? 4 : 14, outer = random_in(1, 3), inner = random_in(1, 70);
+        const int64_t m = random_in(1, most), n = random_in(1, most), k = random_in(1, most);
+        const kops_dtype dtype = PICK(wide).c;
+        kops_tensor b =
+            random_array(dtype, SHAPE(one_in(3) ? 1 : outer, one_in(4) ? 1 : inner, n, k),
+                         PICK(layouts), ORDINARY);
+        b = one_in(2) ? kops_transpose(b, -1, -2)
+                      : random_array(dtype, SHAPE(b.shape[0], b.shape[1], k, n), DENSE, ORDINARY);
+        check_scaled(product_from(
+            dtype, random_array(dtype, SHAPE(outer, inner, m, k), PICK(layouts), ORDINARY), b));
+    }
+}
+
+TEST("/gemm/small/many-rows-meet-a-small-b") {
+    static const sizes all[] = {{2000, 3, 3}, {301, 17, 40}, {5, 401, 6}, {97, 32, 128}};
+    EACH(sizes, s, all)
+    for (int round = 0; round < rounds(6); round++)
+        check_scaled(product_of(PICK(wide), *s, PICK(layouts), PICK(layouts), PICK(layouts)));
+}
+
+TEST("/gemm/small/c-may-be-a-factor") {
+    for (int which = A; which <= B; which++) {
+        product p = dense_product(wide[1], (sizes){13, 13, 13});
+        p.x[C] = p.x[which];
+        check_and_release(p);
+    }
+}
+
+HOST_TEST("/gemm/small/has-its-own-kernels") {
+    const shape s = SHAPE(40, 12, 12);
+    const product p = product_from(KOPS_F64, random_array(KOPS_F64, s, DENSE, ORDINARY),
+                                   random_array(KOPS_F64, s, DENSE, ORDINARY));
+    check_route(&p, "small f64");
+}
