@@ -7,7 +7,7 @@
 /* c has elements. The plan is used up. */
 kops_status kops_gemm_cpu(kops_call *call, kops_gemm_plan *plan);
 
-/* Each runs small products in f32 or f64, and tells whether it did. The first takes a plan whose
+/* Each runs small products, and tells whether it did. The first takes a plan whose
  * inputs are apart from c, and the second one product that has not been checked. */
 bool kops_gemm_small_cpu(const kops_call *call, const kops_gemm_plan *plan);
 bool kops_gemm_short(const kops_call *call, const kops_gemm_request *request);

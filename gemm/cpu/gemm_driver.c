@@ -98,6 +98,33 @@ static kops_panel feed_a(const worker *w, const block *blk, int64_t row, int64_t
     return kops_gemm_panel(copy);
 }
 
+/* Where the block after this one starts, in the same rows of c. Tells whether there is one. */
+static bool find_next(const worker *w, const block *blk, int64_t *at, int64_t *col) {
+    const bool deeper = blk->at + blk->depth < w->end;
+    *at = deeper ? blk->at + blk->depth : w->first;
+    *col = blk->area.col + (deeper ? 0 : blk->area.cols);
+    return *col < w->end_col;
+}
+
+/* Each tile takes a piece of one of the rows or columns in which the next block is stored. */
+static void look_at_source(const worker *w, const block *blk, kops_gemm_matrix next, int64_t row,
+                           kops_gemm_strip *strip) {
+    const kops_gemm_route *route = &w->job->route;
+    const int64_t size = kops_size(next.dtype), most_rows = route->kernel->rows;
+    const bool by_rows = next.at.col_stride == size;
+    const int64_t pitch = by_rows ? next.at.row_stride : next.at.col_stride;
+    const int64_t lines = by_rows ? blk->depth : blk->area.cols;
+    const int64_t bytes = (by_rows ? blk->area.cols : blk->depth) * size;
+    const int64_t panels = kops_ceil_div(blk->area.cols, route->layout.width);
+    const int64_t groups = kops_ceil_div(lines, panels), index = kops_ceil_div(row, most_rows);
+    const int64_t pieces = kops_max(kops_ceil_div(blk->area.rows, most_rows) / groups, 1);
+    if (index >= groups * pieces) return;
+    strip->ahead =
+        next.at.data + index / pieces * panels * pitch + bytes * (index % pieces) / pieces;
+    strip->ahead_pitch = pitch;
+    strip->ahead_step = kops_ceil_div(bytes * route->kernel->group, pieces * blk->depth);
+}
+
 /* A block of b that comes from memory would stall the first strip, and leave memory idle during the
  * others. So each strip fetches its share of the next block, and a lone one runs ahead of itself.
  */
@@ -110,15 +137,15 @@ static void look_ahead(const worker *w, const block *blk, kops_gemm_feed feed, i
     const bool first_on_rows = feed == KOPS_FEED_ROWS && row == 0;
     strip->ahead = strip->b + (lone ? DOWN_A_PANEL : first_on_rows ? ALONG_A_ROW : 0);
     strip->ahead_step = lone || first_on_rows ? strip->b_step : 0;
-    if (feed != KOPS_FEED_PACKED || lone) return;
-
-    const bool deeper = blk->at + blk->depth < w->end;
-    const int64_t col = blk->area.col + (deeper ? 0 : blk->area.cols);
-    if (col >= w->end_col) return;
+    strip->ahead_pitch = strip->b_pitch;
+    int64_t at, col;
+    if (lone || !find_next(w, blk, &at, &col)) return;
+    if (job->route.fetches_source)
+        look_at_source(w, blk, kops_gemm_corner(w->b, at, col), row, strip);
+    if (feed != KOPS_FEED_PACKED) return;
     const int64_t bytes =
         kops_gemm_panel_bytes(job->route.layout, job->route.kernel->b, blk->depth);
-    strip->ahead = packed_at(job->plan->packed, deeper ? blk->at + blk->depth : w->first, col) +
-                   bytes * row / blk->area.rows;
+    strip->ahead = packed_at(job->plan->packed, at, col) + bytes * row / blk->area.rows;
     strip->ahead_step = kops_ceil_div(strip->b_step * strip->rows, blk->area.rows);
 }
 
@@ -147,9 +174,8 @@ static void choose_scaling(const worker *w, bool first, bool last, kops_gemm_str
     const bool is_c = w->job->home == KOPS_SUMS_ARE_C, adds = is_c && plan->beta != 0;
     strip->resume = !first && !adds;
     if (last || adds)
-        strip->scaling =
-            kops_gemm_scaling_of(w->job->work, is_c ? plan->alpha : 1,
-                                 adds ? first ? plan->beta : 1 : 0, kops_gemm_is_ordered(plan));
+        kops_gemm_set_scaling(&strip->scaling, w->job->work, is_c ? plan->alpha : 1,
+                              adds ? first ? plan->beta : 1 : 0, kops_gemm_is_ordered(plan));
 }
 
 /* Makes c of an area whose sums are complete. */
@@ -171,6 +197,7 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
     kops_gemm_matrix bias = {0};
     if (last && job->home == KOPS_SUMS_ARE_C && kops_gemm_has(job->plan, KOPS_GEMM_BIAS))
         bias = kops_gemm_operand_at(job, KOPS_GEMM_BIAS, area);
+    strip.a_step = job->route.a_by_columns ? w->a.at.col_stride : kops_size(kernel->a);
     feed_b(w, blk, feed, &strip);
     const int64_t most_rows = dots ? KOPS_GEMM_BAND : choose_form(w, blk, &strip);
 
@@ -182,7 +209,7 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
             strip.sums = kops_gemm_panel(kops_gemm_corner(sums, row, 0));
             if (bias.dtype) strip.addend = kops_gemm_panel(kops_gemm_corner(bias, row, 0));
             look_ahead(w, blk, feed, row, &strip);
-            (dots ? kernel->dots : kernel->tiles)(&strip);
+            (dots ? kernel->dots : kernel->tiles[strip.rows - 1])(&strip);
             strip.a.data += strip.rows * strip.a.pitch;
         }
         if (last)

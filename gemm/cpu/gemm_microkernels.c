@@ -22,50 +22,83 @@ KOPS_INLINE void tile_store(tile t, char *row, int j, int64_t last, vec v) {
         gemm_store(gemm_sum_type(t.A), p, 0, last, v);
 }
 
-/* The tile that starts at a panel's first column; in Winograd's form if there are a_terms. */
-KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *s, int64_t panel,
-                          const uint32_t *a_terms) {
+/* Where a tile is in its strip. */
+typedef struct place {
+    const kops_gemm_strip *s;
+    int64_t col, last; /* its first column, and those of its last vector */
+    kops_panel out;
+} place;
+
+/* This is worked out on both sides of the loop along k, and hidden from the compiler, which would
+ * otherwise keep all of it in the registers that the loop needs. */
+KOPS_INLINE place place_of(tile t, const kops_gemm_strip *strip, int64_t panel) {
+    const kops_gemm_strip *s = (const void *)gemm_opaque((const char *)strip);
+    const int64_t lanes = GEMM_LANES(t.A), col = panel * VECTORS * lanes;
+    return (place){s,
+                   col,
+                   kops_min(s->cols - col - (t.vectors - 1) * lanes, lanes),
+                   {.data = s->sums.data + col * (VEC_BYTES / lanes), .pitch = s->sums.pitch}};
+}
+
+KOPS_INLINE void tile_finish(tile t, vec sums[ROWS][CHAINS], place p) {
     const kops_dtype type = gemm_sum_type(t.A);
-    const int64_t lanes = vec_lanes(type), col = panel * VECTORS * lanes;
-    const int64_t last = kops_min(s->cols - col - (t.vectors - 1) * lanes, lanes);
-    const kops_panel out = {.data = s->sums.data + col * kops_size(type), .pitch = s->sums.pitch};
-    vec sums[ROWS][CHAINS];
-    EACH_SUM(t) sums[i][j] = vec_zero();
-    if (s->resume) {
-        EACH_SUM(t) sums[i][j] = tile_load(t, kops_panel_row(out, i), j, last);
-    }
-
-    cursor at = {s->a.data, s->a.data + s->depth * kops_size(t.A), s->b + panel * s->b_pitch,
-                 s->ahead + panel * s->b_pitch};
-    if (HAS_WINOGRAD(t.A) && a_terms) {
-        EACH_SUM(t) {
-            const vec of_b = vec_load_bytes(s->b_terms + col + j * lanes, VEC_BYTES);
-            sums[i][j] = (vec)((vec_u32)sums[i][j] - (vec_u32)of_b - a_terms[i]);
-        }
-        for (; at.a <= at.end - 2 * STEP_BYTES; at.a += 2 * STEP_BYTES) {
-            winograd_step(t, sums, at.a, s->a.pitch, at.b, s->b_step);
-            next_steps(t, &at, s, 2);
-        }
-    }
-    sweep(t, sums, at, s);
-
-    if (kops_is_floating(type) && s->scaling.applies) {
+    const kops_gemm_strip *s = p.s;
+    if (kops_is_floating(type) && s->scaling.accumulates) {
+        const vec alpha = vec_splat(type, &s->scaling.alpha);
+        EACH_SUM(t)
+        sums[i][j] =
+            vec_muladd(type, alpha, sums[i][j], tile_load(t, kops_panel_row(p.out, i), j, p.last));
+    } else if (kops_is_floating(type) && s->scaling.applies) {
         EACH_SUM(t) sums[i][j] = gemm_scale(type, &s->scaling, sums[i][j]);
         if (s->scaling.adds_old) {
             const vec beta = vec_splat(type, &s->scaling.beta);
             EACH_SUM(t) {
-                const vec old = tile_load(t, kops_panel_row(out, i), j, last);
+                const vec old = tile_load(t, kops_panel_row(p.out, i), j, p.last);
                 sums[i][j] = gemm_muladd(type, t.emulates_fma, beta, old, sums[i][j]);
             }
         }
     }
     if (s->addend.data) {
         EACH_SUM(t) {
-            const char *row = kops_panel_row(s->addend, i) + col * kops_size(type);
-            sums[i][j] = vec_add(type, sums[i][j], tile_load(t, row, j, last));
+            const char *row = kops_panel_row(s->addend, i) + p.col * kops_size(type);
+            sums[i][j] = vec_add(type, sums[i][j], tile_load(t, row, j, p.last));
         }
     }
-    EACH_SUM(t) tile_store(t, kops_panel_row(out, i), j, last, sums[i][j]);
+    EACH_SUM(t) tile_store(t, kops_panel_row(p.out, i), j, p.last, sums[i][j]);
+}
+
+/* The tile that starts at a panel's first column; in Winograd's form if there are a_terms. */
+KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *strip, int64_t panel,
+                          const uint32_t *a_terms) {
+    const place p = place_of(t, strip, panel);
+    const kops_gemm_strip *s = p.s;
+    vec sums[ROWS][CHAINS];
+    EACH_SUM(t) sums[i][j] = vec_zero();
+    if (s->resume) {
+        EACH_SUM(t) sums[i][j] = tile_load(t, kops_panel_row(p.out, i), j, p.last);
+    }
+    /* c may come from memory, in more rows than the processor follows. */
+    enum { AHEAD = 3 * KOPS_CACHE_LINE };
+    EACH_SUM(t) {
+        if (j * VEC_BYTES % KOPS_CACHE_LINE == 0)
+            __builtin_prefetch(kops_panel_row(p.out, i) + (int64_t)j * VEC_BYTES + AHEAD, 0, 2);
+    }
+
+    cursor at = {s->a.data, s->a.data + s->depth * a_step_of(t, s), s->b + panel * s->b_pitch,
+                 s->ahead + panel * s->ahead_pitch};
+    if (HAS_WINOGRAD(t.A) && a_terms) {
+        EACH_SUM(t) {
+            const vec of_b = vec_load(KOPS_I32, s->b_terms + p.col, j * vec_lanes(KOPS_I32),
+                                      vec_lanes(KOPS_I32));
+            sums[i][j] = (vec)((vec_u32)sums[i][j] - (vec_u32)of_b - a_terms[i]);
+        }
+        for (; GEMM_GOES_ON(at.a <= at.end - 2 * STEP_BYTES); at.a += 2 * STEP_BYTES) {
+            winograd_step(t, sums, at.a, s->a.pitch, at.b, s->b_step);
+            next_steps(t, &at, s, 2);
+        }
+    }
+    sweep(t, sums, at, s);
+    tile_finish(t, sums, place_of(t, strip, panel));
 }
 
 KOPS_INLINE void tile_row(tile t, int rows, const kops_gemm_strip *s, const uint32_t *a_terms) {
@@ -83,19 +116,12 @@ KOPS_INLINE void tile_row(tile t, int rows, const kops_gemm_strip *s, const uint
 }
 
 KOPS_INLINE void tiles(tile t, const kops_gemm_strip *s) {
-    if (HAS_WINOGRAD(t.A) && s->b_terms && s->rows == KOPS_GEMM_WINOGRAD_ROWS) {
+    if (HAS_WINOGRAD(t.A) && t.rows == KOPS_GEMM_WINOGRAD_ROWS && s->b_terms) {
         uint32_t a_terms[KOPS_GEMM_WINOGRAD_ROWS];
         find_a_terms(s, a_terms);
-        tile_row(t, KOPS_GEMM_WINOGRAD_ROWS, s, a_terms);
-        return;
-    }
-    switch (s->rows) {
-    case 1: tile_row(t, 1, s, NULL); break;
-    case 2: tile_row(t, 2, s, NULL); break;
-    case 3: tile_row(t, 3, s, NULL); break;
-    case 4: tile_row(t, 4, s, NULL); break;
-    case 5: tile_row(t, 5, s, NULL); break;
-    default: tile_row(t, ROWS, s, NULL);
+        tile_row(t, t.rows, s, a_terms);
+    } else {
+        tile_row(t, t.rows, s, NULL);
     }
 }
 
@@ -137,7 +163,7 @@ KOPS_INLINE void dot_run(tile t, const kops_gemm_strip *s, int64_t row, int64_t 
     EACH_SUM(t) sums[i][j] = vec_zero();
     const int64_t run = vec_lanes(t.A);
     int64_t at = 0;
-    for (; at + run <= s->depth; at += run) dot_step(t, sums, a, columns, at, run);
+    for (; GEMM_GOES_ON(at + run <= s->depth); at += run) dot_step(t, sums, a, columns, at, run);
     if (at < s->depth) dot_step(t, sums, a, columns, at, s->depth - at);
 
     const int64_t folded = 16 / kops_size(type);
@@ -219,17 +245,23 @@ KOPS_INLINE void unshift(tile t, const kops_gemm_strip *s) {
     }
 }
 
-/* Forms that the table leaves out are never compiled. */
-#define DEFINE_FORM(form, name, A, B, group, emulates_fma)         \
-    static inline void name##_##form(const kops_gemm_strip *s) {   \
-        const tile t = {A, B, group, ROWS, VECTORS, emulates_fma}; \
-        form(t, s);                                                \
-        if (gemm_shifts_b(t)) unshift(t, s);                       \
+/* Forms that the table leaves out are never compiled. Each number of rows has a function to itself,
+ * since in one of all their loops gcc gives up on registers for the pointers. */
+#define DEFINE_FORM(function, form, rows, A, B, group, emulates_fma) \
+    static inline void function(const kops_gemm_strip *s) {          \
+        const tile t = {A, B, group, rows, VECTORS, emulates_fma};   \
+        form(t, s);                                                  \
+        if (gemm_shifts_b(t)) unshift(t, s);                         \
     }
-#define DEFINE(name, A, B, group, features)                    \
-    DEFINE_FORM(tiles, name, KOPS_##A, KOPS_##B, group, false) \
-    DEFINE_FORM(dots, name, KOPS_##A, KOPS_##B, group, false)  \
-    DEFINE_FORM(widen, name, KOPS_##A, KOPS_##B, group, false)
+#define EACH_ROWS(X, ...) \
+    X(1, __VA_ARGS__)     \
+    X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__)
+#define DEFINE_TILES(rows, name, ...) DEFINE_FORM(name##_by_##rows, tiles, rows, __VA_ARGS__)
+#define NAME_TILES(rows, name) name##_by_##rows,
+#define DEFINE(name, A, B, group, features)                                \
+    EACH_ROWS(DEFINE_TILES, name, KOPS_##A, KOPS_##B, group, false)        \
+    DEFINE_FORM(name##_dots, dots, ROWS, KOPS_##A, KOPS_##B, group, false) \
+    DEFINE_FORM(name##_widen, widen, ROWS, KOPS_##A, KOPS_##B, group, false)
 EACH_MICROKERNEL(DEFINE)
 
 /* For the reproducible mode, where the others round twice. */
@@ -238,7 +270,7 @@ EACH_MICROKERNEL(DEFINE)
 #else
 #define EACH_EMULATION(X) X(f32_fused, KOPS_F32) X(f64_fused, KOPS_F64)
 #endif
-#define DEFINE_EMULATION(name, type) DEFINE_FORM(tiles, name, type, type, 1, true)
+#define DEFINE_EMULATION(name, type) EACH_ROWS(DEFINE_TILES, name, type, type, 1, true)
 EACH_EMULATION(DEFINE_EMULATION)
 
 static void i16_i8_terms(const kops_gemm_strip *s) {
@@ -252,7 +284,7 @@ static void i16_i16_terms(const kops_gemm_strip *s) {
 #define TILES(pair, A, B, per_step)                                                         \
     .name = #pair, .a = (A), .b = (B), .sum = GEMM_SUM_TYPE(A), .rows = ROWS,               \
     .width = (int64_t)VECTORS * GEMM_LANES(A), .lanes = GEMM_LANES(A), .group = (per_step), \
-    .tiles = pair##_tiles
+    .strides_a = GEMM_STRIDES_A(A, per_step), .tiles = {EACH_ROWS(NAME_TILES, pair)}
 #define ENTRY(pair, A, B, per_step, needs)                                \
     {TILES(pair, KOPS_##A, KOPS_##B, per_step),                           \
      .features = (needs),                                                 \

@@ -43,7 +43,7 @@ static void lay_out_room(kops_gemm_job *job) {
     int64_t rows = kops_ceil_div(plan->m, job->row_parts);
 
     job->sums_pitch = nearby ? pitch_for(cols, kernel->sum) : 0;
-    job->a_in_place = a->dtype == kernel->a && kops_gemm_adjacent(a, -1) &&
+    job->a_in_place = a->dtype == kernel->a && (kops_gemm_adjacent(a, -1) || route->a_by_columns) &&
                       !kops_gemm_pairs_rows(kernel, route->feed);
     job->a_pitch = pitch_for(route->slice_depth, kernel->a);
     job->keeps_a = !job->a_in_place && plan->n > cols &&

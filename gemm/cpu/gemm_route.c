@@ -8,14 +8,18 @@ enum {
     ENOUGH_TASKS = 128,
     /* A slice this deep hides the cost of storing its sums and adding them. */
     LEAST_SLICE = 2048,
-    /* Up to this many rows, packing b would cost more than its better locality gives back, and
-     * narrow weights are best widened in registers. */
+    /* Up to this many rows, packing b would cost more than its better locality gives back. */
     FEW_ROWS = 48,
-    /* Up to this many, times the group, the time goes into fetching a large b, not multiplying. */
-    STARVED_ROWS = 12,
     /* Rows of b that are swept side by side: few enough for the prefetchers to follow, and enough
      * to pay for loading and storing the sums. */
-    SWEPT_ROWS = 16
+    SWEPT_ROWS = 16,
+    /* Between starved and few rows, packing waits for memory. Where a large b's rows have this many
+     * bytes, a block that is only this deep reads them in long runs. */
+    LONG_ROW = 2048,
+    SHALLOW = 64,
+    /* Past this many rows for each of their bytes, narrow weights are widened once for a block, and
+     * not for each strip. */
+    ROWS_TO_WIDEN = 24
 };
 
 /* ---- The microkernel ------------------------------------------------------------------------- */
@@ -80,6 +84,7 @@ bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan)
 /* A product as it stands, or transposed. */
 typedef struct view {
     int64_t m, n;
+    int64_t a_step; /* bytes along k, if a is stored by columns; else 0 */
     kops_dtype a, b;
     bool a_by_rows, b_by_rows, b_by_cols, c_by_rows;
 } view;
@@ -90,6 +95,9 @@ static view view_of(const kops_gemm_plan *plan, bool transposed) {
     const int across = transposed ? -2 : -1, down = transposed ? -1 : -2;
     return (view){.m = transposed ? plan->n : plan->m,
                   .n = transposed ? plan->m : plan->n,
+                  .a_step = kops_gemm_adjacent(a, across) || !kops_gemm_adjacent(a, down)
+                                ? 0
+                                : a->stride[a->ndim + across] * kops_size(a->dtype),
                   .a = a->dtype,
                   .b = b->dtype,
                   .a_by_rows = kops_gemm_adjacent(a, across),
@@ -102,7 +110,21 @@ typedef struct candidate {
     const kops_gemm_microkernel *kernel;
     kops_gemm_feed feed;
     double cycles;
+    int64_t a_depth; /* from depth_by_columns */
 } candidate;
+
+/* How much of k a strip can keep in L1 if it reads an a that is stored by columns in place, or 0 if
+ * that is too little. Each step takes a line, and a power of two in the stride leaves sets unused.
+ */
+static int64_t depth_by_columns(const view *v, const kops_gemm_microkernel *kernel,
+                                kops_gemm_feed feed) {
+    enum { LINES = 256, LEAST_DEPTH = 64, LONGEST_STEP = 1024 /* or the pages are too many */ };
+    if (!kernel->strides_a || v->a != kernel->a || feed == KOPS_FEED_COLUMNS || v->a_step <= 0 ||
+        v->a_step > LONGEST_STEP)
+        return 0;
+    const int64_t depth = LINES / kops_max((v->a_step & -v->a_step) / KOPS_CACHE_LINE, 1);
+    return depth >= LEAST_DEPTH ? depth : 0;
+}
 
 /* A model that only has to rank candidates. Its unit is the cycle, and its weights are for one
  * vector: multiplied, copied, transposed, or folded to a single sum. */
@@ -116,7 +138,8 @@ static candidate weigh(const kops_gemm_plan *plan, const view *v,
         (double)plan->k * per_lane * (double)kops_size(kernel->a) / (double)kops_size(kernel->sum);
     double cycles = m * n * per_lane * (v->c_by_rows ? copy : copy + transpose);
     const bool copies_a = v->a != kernel->a || kops_gemm_pairs_rows(kernel, feed);
-    cycles += m * row_vectors * (!v->a_by_rows ? transpose : copies_a ? copy : 0);
+    const int64_t a_depth = depth_by_columns(v, kernel, feed);
+    if (!a_depth) cycles += m * row_vectors * (!v->a_by_rows ? transpose : copies_a ? copy : 0);
     if (feed == KOPS_FEED_COLUMNS) {
         cycles += m * n * (row_vectors * multiply * both_factors_loaded + fold);
     } else {
@@ -124,7 +147,12 @@ static candidate weigh(const kops_gemm_plan *plan, const view *v,
         cycles += m * steps * multiply * (vectors == 1 ? one_vector_wide : vectors);
         if (feed == KOPS_FEED_BLOCKS) cycles += steps * vectors * (v->b_by_rows ? copy : transpose);
     }
-    return (candidate){kernel, feed, cycles};
+    return (candidate){kernel, feed, cycles, a_depth};
+}
+
+/* Whether the time goes into fetching a large b, and not into multiplying. */
+static bool is_starved(int64_t rows, const kops_gemm_microkernel *kernel) {
+    return rows <= kernel->rows * (kops_size(kernel->b) < 4 ? 2 * kernel->group : 1);
 }
 
 static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, bool transposed) {
@@ -138,7 +166,7 @@ static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, 
     const bool cached = kops_mul_capped(plan->k, v.n) <= ctx->machine->l2 / 2 / kops_size(v.b);
     const candidate tiles =
         direct && v.b_by_rows && direct->group == 1 && v.n >= direct->lanes &&
-                (cached || v.m <= STARVED_ROWS)
+                (cached || is_starved(v.m, direct))
             ? weigh(plan, &v, direct, KOPS_FEED_ROWS)
             : weigh(plan, &v, choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
     if (!direct || !v.b_by_cols || kops_gemm_is_ordered(plan)) return tiles;
@@ -170,7 +198,7 @@ static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
 
 /* How much of k a block should have. */
 static int64_t block_depth(const kops_machine *machine, const kops_gemm_plan *plan,
-                           const kops_gemm_route *route) {
+                           const kops_gemm_route *route, int64_t a_depth) {
     const kops_gemm_microkernel *kernel = route->kernel;
     const int64_t a_size = kops_size(kernel->a), swept = SWEPT_ROWS * kernel->group;
     int64_t most = machine->l1 / 2 / (kernel->rows * a_size);
@@ -179,28 +207,35 @@ static int64_t block_depth(const kops_machine *machine, const kops_gemm_plan *pl
     } else if (plan->packed) {
         /* One strip reads b just once, which goes fastest in long runs. */
         if (plan->m <= kernel->rows) most = machine->l2 / 4 / (plan->m * a_size);
-    } else if (plan->m <= STARVED_ROWS * kernel->group && plan->n > 2 * route->layout.width &&
+    } else if (is_starved(plan->m, kernel) && plan->n > 2 * route->layout.width &&
                kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1)) {
         return even_piece(route->slice_depth, swept, swept);
+    } else if (route->fetches_source && plan->n * kops_size(kernel->b) >= LONG_ROW &&
+               kops_mul_capped(plan->k, plan->n) >
+                   kops_own_cache(machine) / 2 / kops_size(kernel->b) &&
+               kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1)) {
+        most = kops_min(most, SHALLOW);
     }
+    if (a_depth) most = kops_min(most, a_depth);
     return even_piece(route->slice_depth, most, KOPS_CACHE_LINE);
 }
 
 /* A tile's rows of a stay in L1 while a block of b streams past from L2. */
 static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
-                       kops_gemm_route *route) {
+                       kops_gemm_route *route, int64_t a_depth) {
     if (kops_mul_capped(plan->k, plan->n) <= machine->l1 / 2 / 8) {
         route->block_depth = route->slice_depth;
         route->block_cols = plan->n;
         return;
     }
-    route->block_depth = block_depth(machine, plan, route);
+    route->block_depth = block_depth(machine, plan, route, a_depth);
     /* A block's sums are kept too, which bounds its width if it is shallow or is read just once. */
     int64_t column_bytes = 2 * (int64_t)KOPS_CACHE_LINE;
     if (!plan->packed || plan->m > route->kernel->rows)
         column_bytes = kops_max(route->block_depth * kops_size(route->kernel->b), column_bytes);
-    /* The next block of a packed b is on its way, and needs as much room. */
-    const int64_t b_bytes = machine->l2 / (route->feed == KOPS_FEED_PACKED ? 4 : 2),
+    /* A next block that is on its way needs as much room. */
+    const int64_t b_bytes = machine->l2 /
+                            (route->feed == KOPS_FEED_PACKED || route->fetches_source ? 4 : 2),
                   width = route->layout.width;
     route->block_cols = kops_max(b_bytes / column_bytes / width, 1) * width;
 }
@@ -220,12 +255,18 @@ void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool on
     route->cycles = cycles < 0x1p56 ? (int64_t)cycles : (int64_t)1 << 56;
     route->kernel = best.kernel;
     route->feed = best.feed;
-    if (plan->packed && best.kernel->widen && plan->m > FEW_ROWS) {
+    route->a_by_columns = best.a_depth != 0;
+    if (plan->packed && best.kernel->widen && plan->m > ROWS_TO_WIDEN * kops_size(best.kernel->b)) {
         route->widener = best.kernel;
         route->kernel = find(ctx, KOPS_F32, KOPS_F32, 0, false);
         route->feed = KOPS_FEED_WIDENED;
     }
     route->layout = layout_for(route->kernel, plan->n);
+    const kops_tensor *b = &plan->x[KOPS_GEMM_B];
+    route->fetches_source =
+        route->feed == KOPS_FEED_BLOCKS && plan->m <= FEW_ROWS &&
+        kops_mul_capped(plan->k, plan->n) > ctx->machine->l2 / kops_size(b->dtype) &&
+        (kops_gemm_adjacent(b, -1) || kops_gemm_adjacent(b, -2));
     cut_slices(plan, route);
-    cut_blocks(ctx->machine, plan, route);
+    cut_blocks(ctx->machine, plan, route, best.a_depth);
 }

@@ -1,12 +1,12 @@
-/* Products in f32 or f64 whose b fits L1, alone or by the thousand. They need no route, no packing
- * and no scratch memory. Only a b that is stored the other way than c is turned, on the stack. */
+/* Products whose b fits L1, alone or by the thousand. They need no route, no packing and no scratch
+ * memory. An operand that the kernels cannot take as it is passes through the stack. */
 #include "gemm/cpu/cpu.h"
 #include "gemm/cpu/pack.h"
 #include "runtime/parallel.h"
 #include "tensor/short_way.h"
 
 enum {
-    TINY = 32,               /* no side of a product that skips the plan is longer */
+    TINY = 32,               /* no side is longer where the plan is skipped, or dtypes differ */
     MOST_B_BYTES = 16 << 10, /* half of the smallest L1 */
     MOST_DEPTH = 128,        /* past which a narrow c is better off with lanes along k */
     /* The kernels take each tile through a whole run of products, which has to stay in L1. */
@@ -14,19 +14,22 @@ enum {
     TASK_ROWS = 96 /* a multiple of any tile's rows */
 };
 
+enum { STAGE_C = 1, STAGE_A = 2, STAGE_B = 4 };
+
 typedef struct job {
     kops_gemm_small shape; /* with count 1 */
     kops_dtype type;
     kops_isa isa;
-    bool turns_b;
+    unsigned staged;              /* STAGE_ bits */
     const kops_tensor *c, *a, *b; /* of a batch, in the places that `shape` gave them */
     int64_t parts, run_length;    /* of a product's rows; the most products in one call */
     int axis;                     /* the innermost of the batch */
 } job;
 
-KOPS_INLINE kops_block block_of(const kops_tensor *x) {
-    const int64_t size = kops_size(x->dtype);
-    return (kops_block){x->data, x->stride[x->ndim - 2] * size, x->stride[x->ndim - 1] * size};
+KOPS_INLINE void set_block(kops_block *block, const kops_tensor *x, bool flips) {
+    block->data = x->data;
+    block->row_stride = x->stride[x->ndim - 2 + flips] * kops_size(x->dtype);
+    block->col_stride = x->stride[x->ndim - 1 - flips] * kops_size(x->dtype);
 }
 
 /* Takes c = a @ b or c' = b' @ a', whichever has adjacent columns in c and if possible in b. Tells
@@ -38,22 +41,26 @@ KOPS_INLINE bool orient(job *j, const kops_tensor *c, const kops_tensor *a, cons
     const bool flips = flipped > straight || (flipped == straight && m > n);
     kops_gemm_small *s = &j->shape;
     j->c = c, j->a = flips ? b : a, j->b = flips ? a : b;
-    j->turns_b = (flips ? flipped : straight) == 1;
+    const bool turns_b = (flips ? flipped : straight) == 1;
+    j->staged = (c->dtype != j->type ? STAGE_C : 0u) | (j->a->dtype != j->type ? STAGE_A : 0u) |
+                (j->b->dtype != j->type || turns_b ? STAGE_B : 0u);
     s->count = 1, s->m = flips ? n : m, s->n = flips ? m : n, s->k = a->shape[a->ndim - 1];
-    s->c = block_of(c), s->a = block_of(j->a), s->b = block_of(j->b);
+    set_block(&s->c, c, flips), set_block(&s->a, j->a, flips), set_block(&s->b, j->b, flips);
     s->c_next = s->a_next = s->b_next = 0;
-    if (flips) s->c = kops_flipped(s->c), s->a = kops_flipped(s->a), s->b = kops_flipped(s->b);
     return straight || flipped;
 }
 
-/* Tells whether the kernels serve these dtypes and the math mode. */
+/* Tells whether the kernels serve these dtypes and the math mode. Products of bytes are exact in
+ * f32, as their sums stay below 2^24. */
 KOPS_INLINE bool begin(job *j, const kops_context *ctx, kops_dtype c, kops_dtype a, kops_dtype b,
                        double alpha, double beta) {
     const bool ordered = ctx->math == KOPS_MATH_REPRODUCIBLE;
-    if (c < KOPS_F32 || a != c || b != c || ctx->engine == KOPS_ENGINE_ONEDNN) return false;
-    j->type = c;
+    const bool floating = kops_is_floating(a) || kops_is_floating(b);
+    const bool exact = a <= KOPS_I8 && b <= KOPS_I8 && c >= KOPS_I32 && alpha == 1 && beta == 0;
+    if (!(floating || exact) || ctx->engine == KOPS_ENGINE_ONEDNN) return false;
+    j->type = c == KOPS_F64 || a == KOPS_F64 || b == KOPS_F64 ? KOPS_F64 : KOPS_F32;
     j->isa = ctx->isa;
-    j->shape.scaling = kops_gemm_scaling_of(c, alpha, beta, ordered);
+    kops_gemm_set_scaling(&j->shape.scaling, j->type, alpha, beta, ordered);
     return !ordered || kops_gemm_small_kernels_for(ctx->isa)->fused;
 }
 
@@ -62,16 +69,63 @@ KOPS_INLINE void run_kernel(const job *j, const kops_gemm_small *s) {
     (j->type == KOPS_F32 ? kernels->f32 : kernels->f64)(s);
 }
 
-KOPS_APART void turn_and_run(const job *j, const kops_gemm_small *products) {
-    _Alignas(KOPS_CACHE_LINE) char rows[MOST_B_BYTES];
+/* One operand of a run of products. */
+typedef struct operand {
+    kops_dtype dtype;
+    kops_block at;
+    int64_t next;
+} operand;
+
+KOPS_INLINE void copy_run(kops_isa isa, operand to, operand from, int64_t count, int64_t rows,
+                          int64_t cols, void *stage) {
+    if (to.next == rows * to.at.row_stride && from.next == rows * from.at.row_stride)
+        rows *= count, count = 1;
+    for (; count; count--, to.at.data += to.next, from.at.data += from.next)
+        if (to.dtype == from.dtype)
+            kops_move_kernels_for(isa)->move(kops_size(to.dtype), to.at, from.at, rows, cols);
+        else
+            kops_transfer_tile(isa, to.dtype, to.at, from.dtype, from.at, rows, cols, stage);
+}
+
+/* Moves an operand's place to dense rows in the room. */
+KOPS_INLINE operand make_room(const job *j, char **room, kops_block *at, int64_t *next,
+                              int64_t count, int64_t rows, int64_t cols) {
     const int64_t size = kops_size(j->type);
-    kops_gemm_small s = *products;
-    kops_block from = s.b;
-    s.b = (kops_block){rows, s.n * size, size};
-    s.b_next = s.k * s.n * size;
-    for (int64_t i = 0; i < s.count; i++, from.data += products->b_next)
-        kops_move_kernels_for(j->isa)->move(size, kops_block_at(s.b, i * s.k, 0), from, s.k, s.n);
+    *at = (kops_block){*room, cols * size, size};
+    *next = rows * cols * size;
+    *room += count * *next;
+    return (operand){j->type, *at, *next};
+}
+
+KOPS_APART void stage_and_run(const job *j, const kops_gemm_small *p) {
+    /* Only tiny products are converted, and a run of several is smaller still. */
+    _Alignas(KOPS_CACHE_LINE) char memory[3 * sizeof(double[TINY][TINY])];
+    int64_t stage[TINY * TINY];
+    char *room = memory;
+    kops_gemm_small s = *p;
+    const int64_t count = p->count, m = p->m, n = p->n, k = p->k;
+    if (j->staged & STAGE_B)
+        copy_run(j->isa, make_room(j, &room, &s.b, &s.b_next, count, k, n),
+                 (operand){j->b->dtype, p->b, p->b_next}, count, k, n, stage);
+    if (j->staged & STAGE_A)
+        copy_run(j->isa, make_room(j, &room, &s.a, &s.a_next, count, m, k),
+                 (operand){j->a->dtype, p->a, p->a_next}, count, m, k, stage);
+    if (!(j->staged & STAGE_C)) {
+        run_kernel(j, &s);
+        return;
+    }
+    const operand c = {j->c->dtype, p->c, p->c_next};
+    const operand sums = make_room(j, &room, &s.c, &s.c_next, count, m, n);
+    if (s.scaling.adds_old) copy_run(j->isa, sums, c, count, m, n, stage);
     run_kernel(j, &s);
+    copy_run(j->isa, c, sums, count, m, n, stage);
+}
+
+KOPS_INLINE void run(const job *j, const kops_gemm_small *s) {
+    if (j->staged)
+        stage_and_run(j, s);
+    else
+        run_kernel(j, s);
 }
 
 /* ---- One tiny product ------------------------------------------------------------------------ */
@@ -103,10 +157,7 @@ bool kops_gemm_short(const kops_call *call, const kops_gemm_request *request) {
         !begin(&j, call->ctx, c->dtype, a->dtype, b->dtype, request->alpha, request->beta) ||
         !orient(&j, c, a, b))
         return false;
-    if (j.turns_b)
-        turn_and_run(&j, &j.shape);
-    else
-        run_kernel(&j, &j.shape);
+    run(&j, &j.shape);
     return true;
 }
 
@@ -128,7 +179,7 @@ static void run_tasks(void *data, int worker, int64_t begin, int64_t end) {
         s.b.data = kops_gemm_matrix_of(j->b, batch).at.data;
         for (; count; count -= s.count) {
             s.count = kops_min(count, j->run_length);
-            (j->turns_b ? turn_and_run : run_kernel)(j, &s);
+            run(j, &s);
             s.c.data += s.count * s.c_next;
             s.a.data += s.count * s.a_next;
             s.b.data += s.count * s.b_next;
@@ -149,12 +200,15 @@ bool kops_gemm_small_cpu(const kops_call *call, const kops_gemm_plan *plan) {
         return false;
     const int64_t size = kops_size(j.type);
     if (s->n > MOST_B_BYTES / size / s->k || (s->k > TINY && s->n * size < 16)) return false;
+    if ((j.staged & ~(unsigned)STAGE_B || j.b->dtype != j.type) &&
+        kops_max(kops_max(s->m, s->n), s->k) > TINY)
+        return false;
 
     for (j.axis = c->ndim - 3; j.axis >= 0 && c->shape[j.axis] == 1;) j.axis--;
     if (j.axis >= 0) {
-        s->c_next = c->stride[j.axis] * size;
-        s->a_next = j.a->stride[j.axis] * size;
-        s->b_next = j.b->stride[j.axis] * size;
+        s->c_next = c->stride[j.axis] * kops_size(c->dtype);
+        s->a_next = j.a->stride[j.axis] * kops_size(j.a->dtype);
+        s->b_next = j.b->stride[j.axis] * kops_size(j.b->dtype);
     }
     const int64_t rows = kops_min(s->m, TASK_ROWS);
     const int64_t bytes = (rows * (s->n + s->k) + s->k * s->n) * size;

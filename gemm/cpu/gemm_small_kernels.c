@@ -50,7 +50,7 @@ KOPS_INLINE void multiply_tiles(tile t, const kops_gemm_small *s, run r) {
             EACH_SUM(t)
             sums[i][j] = gemm_multiply_add(t, sums[i][j], vec_splat(t.A, a + i * a_pitch), of_b[j]);
             a += a_step, b += b_step;
-        } while (--rest);
+        } while (GEMM_GOES_ON(--rest != 0));
 
         if (s->scaling.applies) {
             EACH_SUM(t) sums[i][j] = gemm_scale(t.A, &s->scaling, sums[i][j]);
@@ -102,22 +102,32 @@ KOPS_INLINE void multiply_columns(kops_dtype type, int vectors, const kops_gemm_
     }
 }
 
+/* A function for each width keeps the pointers in registers. */
+typedef void columns_fn(const kops_gemm_small *s, const run *r);
+#define DEFINE_COLUMNS(vectors)                                                   \
+    static inline void f32_by_##vectors(const kops_gemm_small *s, const run *r) { \
+        multiply_columns(KOPS_F32, vectors, s, *r);                               \
+    }                                                                             \
+    static inline void f64_by_##vectors(const kops_gemm_small *s, const run *r) { \
+        multiply_columns(KOPS_F64, vectors, s, *r);                               \
+    }
+DEFINE_COLUMNS(1)
+DEFINE_COLUMNS(2)
+DEFINE_COLUMNS(3)
+DEFINE_COLUMNS(4)
+
 /* A tile of one vector comes only where there is no other, since it could not overlap. */
 KOPS_INLINE void multiply(kops_dtype type, const kops_gemm_small *s) {
+    static columns_fn *const by_width[][4] = {
+        {f32_by_1, f32_by_2, f32_by_3, MOST_VECTORS > 3 ? f32_by_4 : NULL},
+        {f64_by_1, f64_by_2, f64_by_3, MOST_VECTORS > 3 ? f64_by_4 : NULL}};
     const int64_t lanes = GEMM_LANES(type);
     run r = {s->count, s->c.data, s->a.data, s->b.data, s->c_next, s->a_next, s->b_next, 0};
     for (int64_t rest = s->n; rest; rest -= r.cols) {
         int64_t vectors = (rest + lanes - 1) / lanes;
         if (vectors > MOST_VECTORS) vectors = kops_min(vectors - 2, MOST_VECTORS);
         r.cols = kops_min(rest, vectors * lanes);
-        if (vectors == 1)
-            multiply_columns(type, 1, s, r);
-        else if (vectors == 2)
-            multiply_columns(type, 2, s, r);
-        else if (vectors == 3)
-            multiply_columns(type, 3, s, r);
-        else if (MOST_VECTORS > 3)
-            multiply_columns(type, MOST_VECTORS, s, r);
+        by_width[type == KOPS_F64][vectors - 1](s, &r);
         r.c += r.cols * kops_size(type);
         r.b += r.cols * kops_size(type);
     }

@@ -37,8 +37,19 @@ KOPS_INLINE vec gemm_odd_bf16(vec v) {
     return v;
 }
 
-KOPS_INLINE vec gemm_muladd_f32(vec sum, vec a, vec b) {
-    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+/* The even i16 elements of v, as i32. Two shifts would queue for one unit on some cores. */
+KOPS_INLINE vec gemm_even_i16(vec v) {
+    __extension__ static const _Alignas(VEC_BYTES)
+        uint32_t ones[] = {[0 ... VEC_BYTES / 4 - 1] = 1};
+    __asm__("vpmaddwd %1, %0, %0" : "+v"(v) : "m"(ones));
+    return v;
+}
+
+KOPS_INLINE vec gemm_add_product(kops_dtype type, vec sum, vec a, vec b) {
+    if (type == KOPS_F32)
+        __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    else
+        __asm__("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
 
@@ -62,8 +73,8 @@ KOPS_INLINE vec gemm_odd_bf16(vec v) {
     return vec_split_bf16(v, true);
 }
 
-KOPS_INLINE vec gemm_muladd_f32(vec sum, vec a, vec b) {
-    return vec_muladd(KOPS_F32, a, b, sum);
+KOPS_INLINE vec gemm_add_product(kops_dtype type, vec sum, vec a, vec b) {
+    return vec_muladd(type, a, b, sum);
 }
 
 KOPS_INLINE vec gemm_dot_i16(vec sum, vec a, vec b) {
@@ -78,6 +89,18 @@ KOPS_INLINE vec gemm_dot_i16(vec sum, vec a, vec b) {
 }
 
 #endif
+
+#if !defined(KOPS_TARGET_AVX512) && !defined(KOPS_TARGET_AVX2)
+KOPS_INLINE vec gemm_even_i16(vec v) {
+    return (vec)((vec_i32)((vec_u32)v << 16) >> 16);
+}
+#endif
+
+/* Keeps the compiler from holding what it could derive from p in registers, which would spill. */
+KOPS_INLINE const char *gemm_opaque(const char *p) {
+    __asm__ volatile("" : "+r"(p));
+    return p;
+}
 
 /* vec_store_bytes for 32-bit words. AMD's cores before Zen 4 take some 18 cycles over AVX2's masked
  * store, and a branch for each piece is well predicted here. */

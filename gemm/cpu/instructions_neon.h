@@ -46,8 +46,8 @@ KOPS_INLINE vec gemm_odd_bf16(vec v) {
     return vec_and(v, loaded);
 }
 
-KOPS_INLINE vec gemm_muladd_f32(vec sum, vec a, vec b) {
-    return vec_fused(KOPS_F32, a, b, sum);
+KOPS_INLINE vec gemm_add_product(kops_dtype type, vec sum, vec a, vec b) {
+    return vec_fused(type, a, b, sum);
 }
 
 /* The two products in a lane are not neighbours, so this serves only sums of all the lanes. */

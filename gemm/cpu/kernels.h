@@ -8,19 +8,27 @@
  * replace. */
 typedef struct kops_gemm_scaling {
     bool applies, adds_old;
+    bool accumulates; /* beta is 1, and one multiply-add may do it all */
     kops_value alpha, beta;
 } kops_gemm_scaling;
 
-static inline kops_gemm_scaling kops_gemm_scaling_of(kops_dtype type, double alpha, double beta,
-                                                     bool ordered) {
-    return (kops_gemm_scaling){alpha != 1 || beta != 0 || ordered, beta != 0,
-                               kops_value_of(type, alpha), kops_value_of(type, beta)};
+/* In place, since a copy would wait for these narrow stores, which shows in a tiny product. */
+static inline void kops_gemm_set_scaling(kops_gemm_scaling *s, kops_dtype type, double alpha,
+                                         double beta, bool ordered) {
+    s->applies = alpha != 1 || beta != 0 || ordered;
+    s->adds_old = beta != 0;
+    s->accumulates = beta == 1 && !ordered;
+    if (type == KOPS_F32)
+        s->alpha.f32 = (float)alpha, s->beta.f32 = (float)beta;
+    else
+        s->alpha.f64 = alpha, s->beta.f64 = beta;
 }
 
 /* One call of a microkernel: a few rows of a, times any number of columns of b. */
 typedef struct kops_gemm_strip {
     int64_t rows, cols, depth;
     kops_panel a;
+    int64_t a_step; /* bytes along a row of a, for a microkernel that `strides_a` */
     const char *b;
     int64_t b_step;  /* bytes from one step of a panel to the next */
     int64_t b_pitch; /* bytes from panel to panel, or for `dots` from column to column */
@@ -31,11 +39,11 @@ typedef struct kops_gemm_strip {
     int32_t *b_terms;  /* from the microkernel's `find_b_terms`, or NULL */
     /* Memory that a later call will need. Each step prefetches here and then moves on. */
     const char *ahead;
-    int64_t ahead_step; /* panels are b_pitch apart here too */
+    int64_t ahead_step, ahead_pitch; /* the second from panel to panel */
 } kops_gemm_strip;
 
-/* The rows of a strip that gains from b_terms. */
-enum { KOPS_GEMM_WINOGRAD_ROWS = 4 };
+/* The rows of a full tile, and of a strip that gains from b_terms. */
+enum { KOPS_GEMM_MOST_ROWS = 6, KOPS_GEMM_WINOGRAD_ROWS = 4 };
 
 typedef void kops_gemm_strip_fn(const kops_gemm_strip *strip);
 
@@ -46,6 +54,7 @@ typedef struct kops_gemm_microkernel {
     int64_t rows, width;  /* of its tile */
     int64_t lanes;        /* it reads b in whole multiples of this many columns */
     int64_t group;        /* elements of k in a step; it reads whole steps of a and b */
+    bool strides_a;       /* whether `tiles` takes any positive a_step */
     bool fused;           /* whether `tiles` adds each product by one fused multiply-add */
 
     /* If not NULL, `tiles` reads a only as this leaves it: of each 16 bytes of two rows, the first
@@ -53,8 +62,9 @@ typedef struct kops_gemm_microkernel {
      * even number of rows, each to a multiple of 16 bytes. `from` has a's dtype and may be `to`, or
      * has f32 for a bf16 a. */
     void (*pair_rows)(kops_panel to, kops_dtype dtype, kops_panel from, int64_t rows, int64_t cols);
-    /* For b in panels. Each sum is one chain in ascending k, however the product is cut up. */
-    kops_gemm_strip_fn *tiles;
+    /* For b in panels, by the strip's rows less one. Each sum is one chain in ascending k, however
+     * the product is cut up. */
+    kops_gemm_strip_fn *tiles[KOPS_GEMM_MOST_ROWS];
     /* For b by columns, with any number of rows. It reads nothing past its operands, and takes
      * no scaling and no addend. The order of a sum depends on where k is cut. It is NULL if the
      * microkernel is there only for weights in another's layout. */

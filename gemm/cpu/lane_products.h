@@ -55,8 +55,8 @@ KOPS_INLINE vec gemm_multiply_add(tile t, vec sum, vec a, vec b) {
     case KOPS_BF16: return gemm_dot_bf16(sum, a, b);
 #endif
     case KOPS_I16: return gemm_dot_i16(sum, a, b);
-    case KOPS_F32: return gemm_muladd_f32(sum, a, b);
-    case KOPS_F64: return vec_muladd(KOPS_F64, a, b, sum);
+    case KOPS_F32:
+    case KOPS_F64: return gemm_add_product(t.A, sum, a, b);
     default: return vec_muladd(KOPS_I64, a, b, sum);
     }
 }
@@ -99,10 +99,10 @@ KOPS_INLINE int gemm_passes(tile t) {
     return GEMM_WIDENS(t.A, t.B) ? t.group : 1;
 }
 
-/* In each 32-bit lane, a word of a column's part of a step. Half a word is extended by its sign. */
+/* In each 32-bit lane, a word of a column's part of a step. Two bytes are widened to i16. */
 KOPS_INLINE vec gemm_load_words(tile t, const char *b, int word) {
     const int64_t bytes = t.group * kops_size(t.B);
-    if (bytes == 2) return vec_promote(KOPS_I16, vec_load_bytes(b, VEC_BYTES / 2));
+    if (bytes == 2) return gemm_widen(KOPS_I8, vec_load_bytes(b, VEC_BYTES / 2));
     const vec v = vec_load_bytes(b, VEC_BYTES);
     return bytes == 4 ? v : gemm_unzip(v, vec_load_bytes(b + VEC_BYTES, VEC_BYTES), word);
 }
@@ -113,9 +113,10 @@ KOPS_INLINE vec gemm_load_step(tile t, const char *b, int pass) {
     const int per_word = 4 / (int)kops_size(t.B), place = pass % per_word;
     const vec v = gemm_load_words(t, b, pass / per_word);
     if (t.B == KOPS_BF16) return place ? gemm_odd_bf16(v) : vec_split_bf16(v, false);
-    const int unused_bits = pass == t.group - 1 ? 0 : 24 - 8 * place;
-    const vec_i32 byte = (vec_i32)((vec_u32)v << unused_bits) >> (unused_bits + 8 * place);
-    return vec_cast(KOPS_F32, KOPS_I32, (vec)byte);
+    const vec_i32 bytes = t.group > 2 ? (vec_i32)((vec_u32)v << (24 - 8 * place)) >> 24
+                          : place     ? (vec_i32)v >> 16
+                                      : (vec_i32)gemm_even_i16(v);
+    return vec_cast(KOPS_F32, KOPS_I32, (vec)bytes);
 }
 
 /* In each of the low lanes, up to 16 bytes of them, the sum of all lanes of one of the vectors. */

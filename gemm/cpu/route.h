@@ -21,6 +21,8 @@ typedef struct kops_gemm_route {
     kops_gemm_feed feed;
     kops_gemm_layout layout;
     bool onednn;
+    bool fetches_source; /* of the next block that is to be packed */
+    bool a_by_columns;   /* and read so */
     /* k is cut into slices whose sums are kept apart, and added in order at the end. */
     int64_t slices, slice_depth;
     int64_t block_depth, block_cols; /* of b, for the caches */

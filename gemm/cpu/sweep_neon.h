@@ -33,12 +33,6 @@ enum { DOT = KOPS_FEATURE_DOTPROD, I8MM = DOT | KOPS_FEATURE_I8MM, BF16 = KOPS_F
 
 /* ---- By lane: FMLA, SDOT, UDOT and SMLAL ----------------------------------------------------- */
 
-/* Keeps the compiler from holding what it could derive from p in registers, which would spill. */
-KOPS_INLINE const char *opaque(const char *p) {
-    __asm__ volatile("" : "+r"(p));
-    return p;
-}
-
 KOPS_INLINE void multiply_column(tile t, vec sums[ROWS][CHAINS], const vec *of_a, int lane, int j,
                                  vec of_b) {
     KOPS_UNROLL
@@ -51,7 +45,7 @@ KOPS_INLINE void widening_step(tile t, vec sums[ROWS][CHAINS], const vec *of_a, 
                                const char *b, int64_t b_pitch) {
     KOPS_UNROLL
     for (int half = 0; half < t.group / 2; half++, lane += 2) {
-        b = opaque(b); /* loading it again is cheap */
+        b = gemm_opaque(b); /* loading it again is cheap */
         KOPS_UNROLL
         for (int j = 0; j < t.vectors; j++) {
             const vec pairs = gemm_load_words(t, b + b_offset(t, b_pitch, j), half);
@@ -70,7 +64,7 @@ KOPS_INLINE void byte_step(tile t, vec sums[ROWS][CHAINS], cursor *at, const kop
         for (int i = 0; i < t.rows; i++) of_a[i] = neon_load_low(at->a + i * s->a.pitch, VEC_BYTES);
         KOPS_UNROLL
         for (int j = 0; j < t.vectors; j++) {
-            const char *b = opaque(at->b);
+            const char *b = gemm_opaque(at->b);
             KOPS_UNROLL
             for (int lane = 0; lane < 4; lane++)
                 multiply_column(t, sums, of_a, lane, j,
@@ -98,7 +92,7 @@ KOPS_INLINE void lane_steps(tile t, int steps, vec sums[ROWS][CHAINS], cursor *a
                 multiply_column(t, sums, of_a, step, j, b_vector(t, at->b, s->b_pitch, j, 0));
         }
         next_steps(t, at, s, 1);
-        at->b = opaque(at->b);
+        at->b = gemm_opaque(at->b);
     }
 }
 

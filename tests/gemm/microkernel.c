@@ -38,7 +38,7 @@ void check_microkernel(const microkernel *kernel, kops_isa path, int64_t tile_co
         check_and_release(p);
     }
     /* With more rows, packed weights may be widened, and with fewer, others may not be packed. */
-    const int64_t rows = kernel->packed_as ? 48 : 50;
+    const int64_t rows = kernel->packed_as ? 24 : 50;
     const product p = for_microkernel(kernel, dense_product(d, (sizes){rows, 64, 8}));
     check_route(&p, kernel->name);
     check_route(&p, kops_isa_names[isa]);

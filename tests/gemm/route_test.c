@@ -45,9 +45,18 @@ HOST_TEST("/gemm/route/shape-and-strides-choose-the-feed") {
     }
 }
 
+TEST("/gemm/route/an-a-stored-by-columns-is-right-at-any-pitch") {
+    static const int64_t rows[] = {7, 16, 64, 128, 300};
+    EACH(int64_t, m, rows) {
+        const product p =
+            product_of(kinds[0].dtypes, (sizes){*m, 40, 300}, DENSE, TRANSPOSED, DENSE);
+        check_and_release(p);
+    }
+}
+
 TEST("/gemm/route/blocks-join-up") {
     /* For the shrunk caches: many bands, a few strips, one row, one column, and a deep k. */
-    static const sizes all[] = {{101, 70, 45}, {50, 67, 403}, {9, 203, 131},
+    static const sizes all[] = {{101, 70, 45}, {50, 67, 403}, {9, 203, 131}, {14, 530, 140},
                                 {1, 530, 75},  {130, 1, 300}, {3, 19, 4201}};
     static const layout layouts[] = {DENSE, DENSE, TRANSPOSED, TRANSPOSED, PADDED, SHUFFLED};
     EACH(kind, k, kinds) EACH(sizes, s, all) for (int round = 0; round < rounds(5); round++) {

@@ -41,6 +41,33 @@ TEST("/gemm/small/batches-work-with-any-axes") {
     }
 }
 
+TEST("/gemm/small/any-dtypes-work-alone-and-in-batches") {
+    static const dtypes common[] = {{KOPS_F16, KOPS_F16, KOPS_F16},
+                                    {KOPS_F32, KOPS_BF16, KOPS_BF16},
+                                    {KOPS_I32, KOPS_U8, KOPS_I8},
+                                    {KOPS_F64, KOPS_F32, KOPS_I64}};
+    for (int round = 0; round < rounds(300); round++) {
+        const dtypes d =
+            one_in(2) ? PICK(common) : (dtypes){random_dtype(), random_dtype(), random_dtype()};
+        const int64_t most = one_in(2) ? 5 : 32, count = random_in(2, 2 + 300 / most);
+        const sizes s = {random_in(1, most), random_in(1, most), random_in(1, most)};
+        product p = product_of(d, s, PICK(layouts), PICK(layouts), PICK(layouts));
+        if (one_in(2))
+            p = product_from(d.c,
+                             random_array(d.a, SHAPE(count, s.m, s.k), PICK(layouts), ORDINARY),
+                             random_array(d.b, SHAPE(count, s.k, s.n), PICK(layouts), ORDINARY));
+        check_scaled(p);
+    }
+}
+
+/* The largest sum of this class, and one that f32 could not hold if k were longer. */
+TEST("/gemm/small/bytes-stay-exact") {
+    static const int64_t depths[] = {32, 259};
+    EACH(int64_t, k, depths)
+    check_and_release(product_from(KOPS_I32, constant_array(KOPS_U8, SHAPE(4, *k), DENSE, 255),
+                                   constant_array(KOPS_U8, SHAPE(*k, 8), DENSE, 255)));
+}
+
 TEST("/gemm/small/many-rows-meet-a-small-b") {
     static const sizes all[] = {{2000, 3, 3}, {301, 17, 40}, {5, 401, 6}, {97, 32, 128}};
     EACH(sizes, s, all)
