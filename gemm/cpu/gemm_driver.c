@@ -149,10 +149,19 @@ static void look_ahead(const worker *w, const block *blk, kops_gemm_feed feed, i
     strip->ahead_step = kops_ceil_div(strip->b_step * strip->rows, blk->area.rows);
 }
 
-/* A last strip of a row or two would leave the multipliers idle, so the last two share evenly. */
+/* A strip of four rows or fewer leaves the multipliers idle, so the last strips share evenly. Those
+ * in Winograd's form have to be whole, and all but the last of those in pairs even. */
 static int64_t strip_rows(int64_t rest, int64_t most, bool in_pairs) {
-    if (rest <= most || rest >= 2 * most) return kops_min(rest, most);
-    return in_pairs ? (rest + 3) / 4 * 2 : (rest + 1) / 2;
+    if (rest <= most || most != KOPS_GEMM_MOST_ROWS) return kops_min(rest, most);
+    const int64_t strips = (rest + KOPS_GEMM_MOST_ROWS - 1) / KOPS_GEMM_MOST_ROWS;
+    if (in_pairs) return strips > 2 ? most : (rest + 3) / 4 * 2;
+    return strips * (most - 1) < rest ? most : strips > 2 ? most - 1 : (rest + 1) / 2;
+}
+
+/* The last band gets enough rows for that. */
+static int64_t band_rows(int64_t rest) {
+    if (rest <= KOPS_GEMM_BAND) return rest;
+    return rest < KOPS_GEMM_BAND * 3 / 2 ? KOPS_GEMM_BAND / 2 : KOPS_GEMM_BAND;
 }
 
 /* Readies Winograd's form where there is one and the block repays its terms. It is exact, so this
@@ -201,8 +210,8 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
     feed_b(w, blk, feed, &strip);
     const int64_t most_rows = dots ? KOPS_GEMM_BAND : choose_form(w, blk, &strip);
 
-    for (int64_t band = 0; band < area.rows; band += KOPS_GEMM_BAND) {
-        const int64_t end = kops_min(band + KOPS_GEMM_BAND, area.rows);
+    for (int64_t band = 0, end; band < area.rows; band = end) {
+        end = band + band_rows(area.rows - band);
         strip.a = feed_a(w, blk, band, end - band);
         for (int64_t row = band; row < end; row += strip.rows) {
             strip.rows = strip_rows(end - row, most_rows, kops_gemm_pairs_rows(kernel, feed));

@@ -16,10 +16,7 @@ enum {
     /* Between starved and few rows, packing waits for memory. Where a large b's rows have this many
      * bytes, a block that is only this deep reads them in long runs. */
     LONG_ROW = 2048,
-    SHALLOW = 64,
-    /* Past this many rows for each of their bytes, narrow weights are widened once for a block, and
-     * not for each strip. */
-    ROWS_TO_WIDEN = 24
+    SHALLOW = 64
 };
 
 /* ---- The microkernel ------------------------------------------------------------------------- */
@@ -155,6 +152,13 @@ static bool is_starved(int64_t rows, const kops_gemm_microkernel *kernel) {
     return rows <= kernel->rows * (kops_size(kernel->b) < 4 ? 2 * kernel->group : 1);
 }
 
+/* Past this many rows, narrow weights are widened once for a block, and not for each strip. In a
+ * strip, bytes take three instructions and 16 bits one, for which only cores with narrow vectors
+ * have a unit to spare. */
+static int64_t rows_to_widen(const kops_gemm_microkernel *kernel) {
+    return kernel->b == KOPS_I8 ? 24 : kernel->lanes == 8 ? 192 : 48;
+}
+
 static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, bool transposed) {
     const view v = view_of(plan, transposed);
     const bool few = v.m <= FEW_ROWS;
@@ -201,7 +205,7 @@ static int64_t block_depth(const kops_machine *machine, const kops_gemm_plan *pl
                            const kops_gemm_route *route, int64_t a_depth) {
     const kops_gemm_microkernel *kernel = route->kernel;
     const int64_t a_size = kops_size(kernel->a), swept = SWEPT_ROWS * kernel->group;
-    int64_t most = machine->l1 / 2 / (kernel->rows * a_size);
+    int64_t most = machine->l1 * 5 / 8 / (kernel->rows * a_size);
     if (route->feed == KOPS_FEED_COLUMNS) {
         most = machine->l1 / 2 / kops_size(kernel->b);
     } else if (plan->packed) {
@@ -235,7 +239,7 @@ static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
         column_bytes = kops_max(route->block_depth * kops_size(route->kernel->b), column_bytes);
     /* A next block that is on its way needs as much room. */
     const int64_t b_bytes = machine->l2 /
-                            (route->feed == KOPS_FEED_PACKED || route->fetches_source ? 4 : 2),
+                            (route->feed == KOPS_FEED_PACKED || route->fetches_source ? 3 : 2),
                   width = route->layout.width;
     route->block_cols = kops_max(b_bytes / column_bytes / width, 1) * width;
 }
@@ -256,7 +260,7 @@ void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool on
     route->kernel = best.kernel;
     route->feed = best.feed;
     route->a_by_columns = best.a_depth != 0;
-    if (plan->packed && best.kernel->widen && plan->m > ROWS_TO_WIDEN * kops_size(best.kernel->b)) {
+    if (plan->packed && best.kernel->widen && plan->m > rows_to_widen(best.kernel)) {
         route->widener = best.kernel;
         route->kernel = find(ctx, KOPS_F32, KOPS_F32, 0, false);
         route->feed = KOPS_FEED_WIDENED;

@@ -50,6 +50,7 @@ typedef struct bench_row {
     int64_t shape[3];     /* ends at the first 0 */
     unsigned variant;     /* flags from families.h */
     int op;               /* a kops_op or kops_reduction, where prepare serves several */
+    int batch;            /* products, which lie one below the other; 0 for one */
     int binades;          /* over which the sizes of a sum's terms are spread */
     int threads;          /* 0: as many as kops takes by default */
 } bench_row;

@@ -23,7 +23,9 @@ enum {
     BF16_WEIGHTS = 1 << 10, /* b is packed as bf16 */
     BF16_MATH = 1 << 11,    /* a may be rounded to bf16 too */
 
-    REPRODUCIBLE = 1 << 12 /* kops sums exactly, and the others as they always do */
+    I8_WEIGHTS = 1 << 12, /* b is packed as i8, with a scale for each column */
+
+    REPRODUCIBLE = 1 << 13 /* kops runs in that mode, and the others as they always do */
 };
 
 prepare_fn prepare_add, prepare_mul, prepare_copy;

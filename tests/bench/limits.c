@@ -18,6 +18,7 @@
 #endif
 
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 typedef long long integers __attribute__((vector_size(VECTOR_BYTES)));
 
 enum {
@@ -70,14 +71,14 @@ static void move_bytes(void *state) {
 }
 
 /* Does `count` multiply-adds, of which `step` does `depth` in each lane. */
-#define MULTIPLY_ADDS(name, type, depth, step)                                 \
+#define MULTIPLY_ADDS(name, type, lanes, depth, step)                          \
     static void name(void *state) {                                            \
         const int64_t count = ((const bench_problem *)state)->multiply_adds;   \
         _Pragma("omp parallel") {                                              \
             const type x = (type)((floats){0} + (float)omp_get_num_threads()); \
             type sums[CHAINS];                                                 \
             for (int i = 0; i < CHAINS; i++) sums[i] = (type)sink;             \
-            const int64_t at_once = omp_get_num_threads() * CHAINS * LANES;    \
+            const int64_t at_once = omp_get_num_threads() * CHAINS * (lanes);  \
             for (int64_t left = count; left > 0; left -= at_once * (depth))    \
                 _Pragma("GCC unroll 16") for (int i = 0; i < CHAINS; i++) {    \
                     const type sum = sums[i];                                  \
@@ -89,22 +90,25 @@ static void move_bytes(void *state) {
     }
 
 /* Where the processor has no instruction for a dtype, its peak is that of f32. */
-MULTIPLY_ADDS(peak_f32, floats, 1, (sum * x) + x)
+MULTIPLY_ADDS(peak_f32, floats, LANES, 1, (sum * x) + x)
+MULTIPLY_ADDS(peak_f64, doubles, LANES / 2, 1, (sum * x) + x)
 #ifdef __AVX512BF16__
-MULTIPLY_ADDS(peak_bf16, floats, 2, _mm512_dpbf16_ps(sum, (__m512bh)x, (__m512bh)x))
+MULTIPLY_ADDS(peak_bf16, floats, LANES, 2, _mm512_dpbf16_ps(sum, (__m512bh)x, (__m512bh)x))
 #else
 #define peak_bf16 peak_f32
 #endif
 #if defined(__AVX512VNNI__) || (defined(__AVXVNNI__) && VECTOR_BYTES == 32)
-MULTIPLY_ADDS(peak_int8, integers, 4, X86(dpbusd_epi32)(sum, x, x))
+MULTIPLY_ADDS(peak_int8, integers, LANES, 4, X86(dpbusd_epi32)(sum, x, x))
 #else
 #define peak_int8 peak_f32
 #endif
 
 void bench_enter_limits(bench_problem *p) {
     if (p->multiply_adds) {
-        run_fn *const peak[] = {
-            [KOPS_I8] = peak_int8, [KOPS_BF16] = peak_bf16, [KOPS_F32] = peak_f32};
+        run_fn *const peak[] = {[KOPS_I8] = peak_int8,
+                                [KOPS_BF16] = peak_bf16,
+                                [KOPS_F32] = peak_f32,
+                                [KOPS_F64] = peak_f64};
         bench_enter(p, PEAK, peak[p->multiplied_as], p);
     }
     if (!p->bytes_read) return;

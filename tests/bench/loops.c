@@ -296,29 +296,31 @@ void loop_spectrograms(void *state) {
 
 /* Matrix products, in the loop order that suits the layout of b. */
 
-#define GEMM(name, sum_type, a_type, b_type)                                               \
-    void name(void *state) {                                                               \
-        OPERANDS(sum_type, a_type, b_type);                                                \
-        const out_element *bias = p->bias.data;                                            \
-        const int64_t m = p->a.shape[0], k = p->a.shape[1], n = p->b.shape[1];             \
-        PRAGMA(omp parallel for)                                                           \
-        for (int64_t i = 0; i < m; i++) {                                                  \
-            out_element *restrict row = out + i * n;                                       \
-            for (int64_t j = 0; j < n; j++) row[j] = bias ? bias[j] : 0;                   \
-            if (p->b.stride[1] == 1) {                                                     \
-                for (int64_t l = 0; l < k; l++)                                            \
-                    for (int64_t j = 0; j < n; j++) row[j] += a[i * k + l] * b[l * n + j]; \
-                continue;                                                                  \
-            }                                                                              \
-            for (int64_t j = 0; j < n; j++) {                                              \
-                out_element sum = 0;                                                       \
-                PRAGMA(omp simd reduction(+ : sum))                                        \
-                for (int64_t l = 0; l < k; l++) sum += a[i * k + l] * b[j * k + l];        \
-                row[j] += sum;                                                             \
-            }                                                                              \
-        }                                                                                  \
+#define GEMM(name, sum_type, a_type, b_type)                                                   \
+    void name(void *state) {                                                                   \
+        OPERANDS(sum_type, a_type, b_type);                                                    \
+        const out_element *bias = p->bias.data;                                                \
+        const int64_t m = p->row->shape[0], n = p->row->shape[1], k = p->row->shape[2];        \
+        PRAGMA(omp parallel for if (!(p->row->variant & TINY)))                                \
+        for (int64_t i = 0; i < p->a.shape[0]; i++) {                                          \
+            const b_type *its_b = b + i / m * k * n;                                           \
+            out_element *restrict row = out + i * n;                                           \
+            for (int64_t j = 0; j < n; j++) row[j] = bias ? bias[j] : 0;                       \
+            if (p->b.stride[1] == 1) {                                                         \
+                for (int64_t l = 0; l < k; l++)                                                \
+                    for (int64_t j = 0; j < n; j++) row[j] += a[i * k + l] * its_b[l * n + j]; \
+                continue;                                                                      \
+            }                                                                                  \
+            for (int64_t j = 0; j < n; j++) {                                                  \
+                out_element sum = 0;                                                           \
+                PRAGMA(omp simd reduction(+ : sum))                                            \
+                for (int64_t l = 0; l < k; l++) sum += a[i * k + l] * b[j * k + l];            \
+                row[j] += sum;                                                                 \
+            }                                                                                  \
+        }                                                                                      \
     }
 
 GEMM(loop_gemm_f32, float, float, float)
+GEMM(loop_gemm_f64, double, double, double)
 GEMM(loop_gemm_u8, int32_t, uint8_t, int8_t)
 GEMM(loop_gemm_i8, int32_t, int8_t, int8_t)

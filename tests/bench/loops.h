@@ -24,6 +24,6 @@ run_fn loop_running_sums;
 run_fn loop_images, loop_images_given, loop_spectrograms;
 run_fn loop_layer_norm, loop_rms_norm, loop_softmax;
 
-run_fn loop_gemm_f32, loop_gemm_u8, loop_gemm_i8;
+run_fn loop_gemm_f32, loop_gemm_f64, loop_gemm_u8, loop_gemm_i8;
 
 #endif

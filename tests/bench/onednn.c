@@ -263,10 +263,12 @@ void onednn_offer(bench_problem *p, const bench_step *steps, int count) {
     }
     const bench_step *last = &steps[count - 1];
     enter_program(p, steps, count, false);
-    if (last->kind == STEP_LINEAR) enter_program(p, steps, count, true);
+    if (steps->kind == STEP_LINEAR || last->kind == STEP_LINEAR)
+        enter_program(p, steps, count, true);
 
     const bool is_product = last->kind == STEP_MATMUL || last->kind == STEP_LINEAR;
-    if (is_product && count == 1 && !last->bias.data && last->b.dtype != KOPS_BF16) {
+    if (is_product && count == 1 && !last->bias.data &&
+        (last->b.dtype == KOPS_I8 || last->b.dtype == KOPS_F32)) {
         bench_step *kept = bench_alloc(sizeof *kept);
         *kept = *last;
         bench_enter(p, ONEDNN, run_gemm_call, kept);

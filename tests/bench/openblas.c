@@ -1,4 +1,4 @@
-/* OpenBLAS as a contestant, for steps in f32 that one or two of its calls can do. */
+/* OpenBLAS as a contestant, for steps that one or two of its calls can do. */
 #include "peers.h"
 
 #include <cblas.h>
@@ -63,7 +63,16 @@ static void product(void *state) {
                     s->a.data, k, s->b.data, by_columns ? k : n, beta, c, n);
 }
 
+static void product_f64(void *state) {
+    const bench_step *s = state;
+    const blasint m = extent(&s->a, 0), k = extent(&s->a, 1), n = extent(&s->b, 1);
+    const bool by_columns = is_transposed(&s->b);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, by_columns ? CblasTrans : CblasNoTrans, m, n, k, 1,
+                s->a.data, k, s->b.data, by_columns ? k : n, 0, s->out.data, n);
+}
+
 static run_fn *choose(const bench_step *s) {
+    if (s->kind == STEP_MATMUL && s->a.dtype == KOPS_F64) return product_f64;
     if (s->out.dtype != KOPS_F32 || s->a.dtype != KOPS_F32) return NULL;
     if (s->b.data && s->b.dtype != KOPS_F32) return NULL;
     const bool matrix = s->a.ndim == 2;

@@ -25,10 +25,11 @@ void check_microkernel(const microkernel *kernel, kops_isa path, int64_t tile_co
     const struct trial {
         sizes sizes;
         layout of_b;
-    } trials[] = {
-        {{51, 135, 9}, DENSE},      {{7, tile_cols + 6, 701}, DENSE}, {{2, 290, 37}, DENSE},
-        {{13, 70, 33}, TRANSPOSED}, {{1, 9, 530}, TRANSPOSED},        {{2, 7, 333}, TRANSPOSED},
-        {{3, 6, 4200}, TRANSPOSED}, {{5, 5, 400}, TRANSPOSED},        {{3, 40, 0}, DENSE}};
+    } trials[] = {{{51, 135, 9}, DENSE},      {{7, tile_cols + 6, 701}, DENSE},
+                  {{2, 290, 37}, DENSE},      {{13, 70, 33}, TRANSPOSED},
+                  {{1, 9, 530}, TRANSPOSED},  {{2, 7, 333}, TRANSPOSED},
+                  {{3, 6, 4200}, TRANSPOSED}, {{5, 5, 400}, TRANSPOSED},
+                  {{3, 40, 0}, DENSE},        {{193, 17, 11}, DENSE}};
     isa = path;
     const dtypes d = kernel->dtypes;
     check_every_tile(for_microkernel(kernel, (product){0}), d, tile_cols);

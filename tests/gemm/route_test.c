@@ -32,7 +32,7 @@ HOST_TEST("/gemm/route/shape-and-strides-choose-the-feed") {
                  {"packing b", {100, 130, 40}, TRANSPOSED, 0},
                  {"on packed b", {100, 130, 40}, DENSE, KOPS_F32},
                  {"on packed b", {10, 130, 40}, DENSE, KOPS_BF16},
-                 {"widening packed b", {100, 130, 40}, DENSE, KOPS_BF16},
+                 {"widening packed b", {200, 130, 40}, DENSE, KOPS_BF16},
                  {"on rows of b", {3, 333, 70}, DENSE, 0},
                  {"on columns of b", {1, 33, 1100}, TRANSPOSED, 0}};
     EACH(struct feed, feed, feeds) {

@@ -112,11 +112,9 @@ static void run_product(void *state) {
 }
 
 static void describe(cublasLtMatrixLayout_t layout, const kops_tensor *x) {
-    static const cudaDataType types[] = {[KOPS_I8] = CUDA_R_8I,
-                                         [KOPS_I32] = CUDA_R_32I,
-                                         [KOPS_F16] = CUDA_R_16F,
-                                         [KOPS_BF16] = CUDA_R_16BF,
-                                         [KOPS_F32] = CUDA_R_32F};
+    static const cudaDataType types[] = {
+        [KOPS_I8] = CUDA_R_8I,     [KOPS_I32] = CUDA_R_32I, [KOPS_F16] = CUDA_R_16F,
+        [KOPS_BF16] = CUDA_R_16BF, [KOPS_F16] = CUDA_R_16F, [KOPS_F32] = CUDA_R_32F};
     const int64_t inner = x->shape[!is_transposed(x)], outer = x->shape[is_transposed(x)];
     MUST(cublasLtMatrixLayoutInit_internal, layout, sizeof *layout, types[x->dtype],
          (uint64_t)inner, (uint64_t)outer, inner);
