@@ -130,12 +130,15 @@ static void look_at_source(const worker *w, const block *blk, kops_gemm_matrix n
  */
 static void look_ahead(const worker *w, const block *blk, kops_gemm_feed feed, int64_t row,
                        kops_gemm_strip *strip) {
-    /* Bytes that cover the latency of memory, with a few streams and with a block's rows. */
-    enum { DOWN_A_PANEL = 2048, ALONG_A_ROW = 512 };
+    /* What covers the latency of memory: steps down a few panels, and bytes along a block's rows.
+     */
+    enum { DOWN_A_PANEL = 8, ALONG_A_ROW = 512 };
     const kops_gemm_job *job = w->job;
     const bool lone = feed == KOPS_FEED_PACKED && strip->rows == blk->area.rows;
     const bool first_on_rows = feed == KOPS_FEED_ROWS && row == 0;
-    strip->ahead = strip->b + (lone ? DOWN_A_PANEL : first_on_rows ? ALONG_A_ROW : 0);
+    strip->ahead = strip->b + (lone            ? DOWN_A_PANEL * strip->b_step
+                               : first_on_rows ? ALONG_A_ROW
+                                               : 0);
     strip->ahead_step = lone || first_on_rows ? strip->b_step : 0;
     strip->ahead_pitch = strip->b_pitch;
     int64_t at, col;

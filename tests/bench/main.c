@@ -61,6 +61,7 @@ static settings parse(int argc, char **argv) {
 static bool run_row(const char *name, bench_row row, const settings *s, FILE *csv) {
     for (int axis = 0; axis < COUNT(row.shape); axis++)
         if (row.shape[axis] > s->cap) row.shape[axis] = s->cap;
+    if (row.batch > s->cap) row.batch = (int)s->cap;
     bench_problem p = {.row = &row};
     bench_must(kops_context_create(&p.ctx));
     /* Not 0: a new context would follow what an earlier row told OpenMP. */
