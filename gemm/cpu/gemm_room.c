@@ -15,8 +15,10 @@ static bool finishes_itself(const kops_gemm_job *job) {
     if (route->feed == KOPS_FEED_COLUMNS || route->onednn) return !scales && !bias->dtype;
     if (bias->dtype && !kops_gemm_adjacent(bias, -1)) return false;
     if (scales && !kops_is_floating(job->work)) return false;
-    /* With a beta, each block of k is added to c by itself. */
-    return plan->beta == 0 || plan->k <= route->block_depth || !plan->reproducible;
+    /* With a beta, each block of k is added to c by itself. An infinite alpha would make NaN of one
+     * whose sum is 0. */
+    return plan->beta == 0 || plan->k <= route->block_depth ||
+           (!plan->reproducible && __builtin_isfinite((float)plan->alpha));
 }
 
 static kops_gemm_home find_home(const kops_gemm_job *job) {

@@ -50,6 +50,7 @@ TEST("/gemm/floating/infinity-and-nan-stay-in-their-rows-and-columns") {
         const sizes s = {9, 21, 11};
         product p = product_of(f32, s, DENSE, l, l);
         p.packed_as = *packed_as;
+        keep_from_small_kernels(&p);
         set(&p.x[A], 2 * s.k, NAN);
         set(&p.x[A], 5 * s.k - 1, INFINITY);
         set(&p.x[B], s.k * s.n - 1, -INFINITY);
@@ -61,6 +62,16 @@ TEST("/gemm/floating/alpha-0-keeps-nan-from-a") {
     product p = dense_product(f32, (sizes){3, 4, 5});
     set(&p.x[A], 0, NAN);
     p.alpha = 0;
+    check_product(&p);
+}
+
+TEST("/gemm/floating/an-infinite-alpha-meets-the-whole-sum") {
+    product p = product_from(KOPS_F32, constant_array(KOPS_F32, SHAPE(50, 2000), DENSE, 0),
+                             constant_array(KOPS_F32, SHAPE(2000, 50), DENSE, 1));
+    for (int64_t row = 0; row < 50; row++) set(&p.x[A], row * 2000, 1);
+    p.x[C] = constant_array(KOPS_F32, SHAPE(50, 50), DENSE, 0);
+    p.alpha = INFINITY, p.beta = 1;
+    p.activation = KOPS_OP_ABS; /* with which the oracle allows just one result */
     check_product(&p);
 }
 
@@ -105,7 +116,7 @@ TEST("/gemm/math/bf16-mode-rounds-f32-operands-at-most") {
 }
 
 TEST("/gemm/math/fast-mode-keeps-the-bound") {
-    product p = dense_product(f32, (sizes){50, 70, 3});
+    product p = dense_product(f32, (sizes){50, 70, 130});
     p.math = KOPS_MATH_FAST;
     check_product(&p);
 }

@@ -94,7 +94,7 @@ TEST("/gemm/int8/zero-point-comes-off-before-any-rounding") {
 }
 
 TEST("/gemm/int8/works-in-reproducible-mode") {
-    product p = dense_product(byte_pairs[0], (sizes){9, 20, 31});
+    product p = dense_product(byte_pairs[0], (sizes){9, 40, 31});
     p.math = KOPS_MATH_REPRODUCIBLE;
     check_product(&p);
 }

@@ -155,7 +155,7 @@ static double largest_error(const char *path, const char *weights, const double 
     double error = 0;
     for (int i = 0; i < WIDTH; i++) {
         const double distance = fabs(g_ascii_strtod(next, &next) - truth[i]);
-        if (!(distance <= error)) error = distance;
+        error = isnan(distance) ? INFINITY : fmax(error, distance);
     }
     return error;
 }
@@ -190,6 +190,9 @@ TEST("/gemm/minilm/reads-lines-as-people-type-them-and-refuses-others") {
     g_autoptr(GString) many = g_string_new("");
     for (int i = 0; i < 513; i++) g_string_append(many, "1 ");
     check_refused(run(path, "", many->str), "more than 512 tokens");
+    check_refused(run(path, ">/dev/full", line), "cannot write");
+    g_array_index(m.values, float, m.values->len - 1) = NAN;
+    check_refused(run(save(m, m.header->str), "", line), "weights are damaged");
     free_model(m);
 }
 

@@ -40,6 +40,23 @@ TEST("/gemm/stand-ins/avx512-bf16-runs-only-where-the-math-mode-allows") {
     EACH(microkernel, kernel, all) check_microkernel(kernel, isa, 64);
 }
 
+static void pretend_avx512(kops_context *ctx) {
+    ctx->isa = KOPS_ISA_AVX512;
+}
+
+TEST("/gemm/stand-ins/avx512-small-products-are-right") {
+    for (kops_dtype dtype = KOPS_F32; dtype <= KOPS_F64; dtype++)
+        for (int64_t n = 1; n < 100; n += 7)
+            for (int64_t m = 1; m <= 13; m += m < 7 ? 1 : 6) {
+                product p = dense_product((dtypes){dtype, dtype, dtype}, (sizes){m, n, 5});
+                if (one_in(2)) p.beta = 0.5, randomize(&p.x[C], ORDINARY);
+                p.configure = pretend_avx512;
+                p.best_path_only = true;
+                if (m == 13) check_route(&p, "small");
+                check_and_release(p);
+            }
+}
+
 TEST("/gemm/stand-ins/avx512-tiles-are-right-without-extensions") {
     static const microkernel all[] = {
         {"f32_f32", {KOPS_F32, KOPS_F32, KOPS_F32}, .packed_as = KOPS_F32},

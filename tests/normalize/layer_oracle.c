@@ -33,7 +33,8 @@ static real term_at(const layer *l, kops_dtype compute, const shape *s, int64_t 
     const real x = rounded(compute, get(&l->x, i));
     const real addend = l->addend.dtype ? get_broadcast(&l->addend, s, i) : 0;
     if (l->sum.dtype) return rounded(compute, rounded(l->sum.dtype, added(compute, x, addend)));
-    if (l->kind != MASKED_SOFTMAX) return l->addend.dtype ? added(compute, x, addend) : x;
+    if (l->addend.dtype && !is_softmax(l->kind)) return added(compute, x, addend);
+    if (l->kind != MASKED_SOFTMAX) return x;
     const real scaled = fused(compute, 0, x, l->scale);
     if (l->addend.dtype == KOPS_BOOL) return addend != 0 ? scaled : -INFINITY;
     return added(compute, scaled, addend);

@@ -70,6 +70,14 @@ static void print_time(const model *m, const kops_tensor *embedding, const kops_
     printf("%" PRId64 " %.3f\n", ids->shape[0], best * 1e3);
 }
 
+/* The file has no checksum, but weights that are NaN or all zero show here. */
+static void check_length(const kops_tensor *embedding, int number) {
+    float length;
+    const kops_tensor out = kops_scalar(&length, KOPS_F32);
+    must(kops_reduce(NULL, KOPS_NORM2, &out, embedding, KOPS_ALL_AXES));
+    if (!(length > 0)) DIE("line %d has no embedding: the model's weights are damaged", number);
+}
+
 static void print_row(const char *format, const float *values, int count, const char *text) {
     for (int i = 0; i < count; i++) printf(format, (double)values[i]);
     puts(text);
@@ -102,6 +110,7 @@ static void run(const model *m, bool vectors, bool times) {
 
         const kops_tensor embedding = kops_select(embeddings, 0, count);
         (times ? print_time : model_embed)(m, &embedding, &ids);
+        check_length(&embedding, number);
         if (vectors) print_row("%.9g ", embedding.data, WIDTH, "");
         if (!(texts[count++] = strdup(text))) DIE("no memory");
     }
@@ -130,5 +139,6 @@ int main(int argc, char **argv) {
     model *m = model_load(argv[optind], weights);
     run(m, vectors, times);
     model_free(m);
+    if (fflush(stdout) || ferror(stdout)) DIE("cannot write the results");
     return 0;
 }

@@ -12,9 +12,9 @@ extern "C" {
 typedef enum kops_math {
     /* The same bits from run to run and for any number of threads. */
     KOPS_MATH_DEFAULT = 0,
-    /* The same bits on every processor, for any strides or packing, and for a row alone or in a
-     * batch, NaN payloads aside. KOPS_SUM and kops_dot give the exact value, rounded once to the
-     * compute type. Floating matrix products are refused with KOPS_ERR_UNSUPPORTED. */
+    /* The same bits on every processor and GPU, for any strides or packing, and for a row alone or
+     * in a batch, NaN payloads aside. KOPS_SUM and kops_dot give the exact value, rounded once to
+     * the compute type; GEMM and scans add in one fixed order. */
     KOPS_MATH_REPRODUCIBLE,
     /* Floating GEMM may use whichever engine is fastest; its last bits may vary with threads. */
     KOPS_MATH_FAST,
