@@ -52,6 +52,7 @@ include reduce/Makefile.am
 include normalize/Makefile.am
 include gemm/Makefile.am
 include tests/Makefile.am
+include tests/install/Makefile.am
 include tests/hygiene.am
 include tests/emulated/Makefile.am
 include tests/gpu/Makefile.am

@@ -10,7 +10,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
-AC_PROG_CXX dnl only for the tests of a build with CUDA
+AC_PROG_CXX dnl only for tests
 AC_PROG_AWK
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -36,12 +36,15 @@ KOPS_FIND_CUDA
 AC_SUBST([KOPS_HOST_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
 AC_SUBST([KOPS_LIBS], ["$CUDA_LIBS $KOPS_HOST_LIBS"])
 
+KOPS_PACKAGING
+
 # The library needs none of these.
 KOPS_FIND_MPI
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.62], [have_glib=yes], [have_glib=no])
 AM_CONDITIONAL([HAVE_GLIB], [test "$have_glib" = yes])
 PKG_CHECK_MODULES([JANSSON], [jansson], [have_jansson=yes], [have_jansson=no])
 AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
+AC_CHECK_HEADERS([dlpack/dlpack.h])
 AC_ARG_VAR([BLAS_TESTERS], [the folder of netlib's xscblat3 and xdcblat3, for make check])
 : "${BLAS_TESTERS=/usr/lib/$($CC -print-multiarch 2>/dev/null)/blas}"
 AC_ARG_WITH([openblas], [AS_HELP_STRING([--without-openblas], [leave OpenBLAS out of make bench])],
@@ -60,6 +63,7 @@ JANSSON_CFLAGS=$(echo " $JANSSON_CFLAGS" | sed 's/ -I/ -isystem /g')
 OPENBLAS_CFLAGS=$(echo " $OPENBLAS_CFLAGS" | sed 's/ -I/ -isystem /g')
 
 AC_CONFIG_FILES([Makefile lib/kops.pc])
+AC_CONFIG_FILES([lib/packaging/kopsConfig.cmake lib/packaging/kopsConfigVersion.cmake])
 AC_OUTPUT
 
 cat <<EOF

@@ -1,9 +1,10 @@
 # The manual, and the examples.
 
-dist_doc_DATA = README.md doc/install.md doc/tensors.md doc/elementwise.md doc/functions.md \
-	doc/reduce.md doc/exact.md doc/mpi.md doc/normalize.md doc/gemm.md doc/minilm.md \
-	doc/gpu.md \
+dist_doc_DATA = README.md doc/install.md doc/tutorial.md doc/promises.md doc/translating.md \
+	doc/tensors.md doc/threads.md doc/dlpack.md doc/elementwise.md doc/functions.md \
+	doc/reduce.md doc/exact.md doc/mpi.md doc/normalize.md doc/gemm.md doc/minilm.md doc/gpu.md \
 	doc/performance.md doc/developing.md
+dist_man_MANS = doc/man/kops.7 doc/man/kops-info.1
 include doc/plots/Makefile.am
 
 examplesdir = $(docdir)/examples
@@ -20,12 +21,4 @@ EXTRA_DIST += $(example_tests)
 example: doc/examples/tour$(EXEEXT)
 	$(AM_V_at)$(EMULATOR) doc/examples/tour
 
-# Builds the example as a user would, from the installed files alone.
-installcheck-local:
-	$(CC) -o doc/examples/tour-installed $(examplesdir)/tour.c \
-		$$(PKG_CONFIG_PATH=$(pkgconfigdir) $(PKG_CONFIG) --cflags --libs kops)
-	$(EMULATOR) doc/examples/tour-installed
-	$(EMULATOR) $(bindir)/kops-info
-
-CLEANFILES += doc/examples/tour-installed
 .PHONY: example

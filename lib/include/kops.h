@@ -43,5 +43,6 @@
 #include "kops/reduce.h"
 #include "kops/status.h"
 #include "kops/tensor.h"
+#include "kops/version.h"
 
 #endif

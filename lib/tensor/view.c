@@ -3,12 +3,10 @@
 
 #include <inttypes.h>
 
-static kops_tensor refused(void) {
+kops_tensor kops_refused_view(void) {
     kops_remember_view_error();
     return (kops_tensor){0};
 }
-
-#define REFUSE(who, ...) (kops_set_error(who, __VA_ARGS__), refused())
 
 /* Whether x is sound. A view that was already refused keeps its first message. */
 static bool accept(const char *who, const kops_tensor *x) {
@@ -21,7 +19,7 @@ static bool accept(const char *who, const kops_tensor *x) {
 
 /* What a view gives for an x that accept() turned down. */
 static kops_tensor pass_on(const kops_tensor *x) {
-    return x->dtype ? refused() : (kops_tensor){0};
+    return x->dtype ? kops_refused_view() : (kops_tensor){0};
 }
 
 static kops_tensor checked(const char *who, kops_tensor view) {
@@ -29,23 +27,24 @@ static kops_tensor checked(const char *who, kops_tensor view) {
     const kops_flaw flaw = kops_measure(&view, &print);
     if (!flaw) return view;
     kops_report_flaw(who, "the view", &view, flaw);
-    return refused();
+    return kops_refused_view();
 }
 
 /* A tensor with its shape, and no strides or data. */
 static kops_tensor shaped(const char *who, kops_dtype dtype, int ndim, const int64_t *shape) {
     if (!kops_is_dtype(dtype))
-        return REFUSE(who, "dtype is %d, which is no kops_dtype", (int)dtype);
+        return KOPS_REFUSE_VIEW(who, "dtype is %d, which is no kops_dtype", (int)dtype);
     if (ndim < 0 || ndim > KOPS_MAX_DIMS)
-        return REFUSE(who, "ndim is %d, outside 0 to %d", ndim, KOPS_MAX_DIMS);
-    if (ndim && !shape) return REFUSE(who, "shape is NULL");
+        return KOPS_REFUSE_VIEW(who, "ndim is %d, outside 0 to %d", ndim, KOPS_MAX_DIMS);
+    if (ndim && !shape) return KOPS_REFUSE_VIEW(who, "shape is NULL");
     kops_tensor x = {.dtype = dtype, .ndim = ndim};
     int64_t count = 1;
     for (int i = 0; i < ndim; i++) {
         x.shape[i] = shape[i];
         if (shape[i] < 0 || __builtin_mul_overflow(count, kops_max(shape[i], 1), &count))
-            return REFUSE(who, "shape is %s, %s", kops_format_shape(ndim, shape).text,
-                          shape[i] < 0 ? "with a negative extent" : "whose size overflows");
+            return KOPS_REFUSE_VIEW(who, "shape is %s, %s", kops_format_shape(ndim, shape).text,
+                                    shape[i] < 0 ? "with a negative extent"
+                                                 : "whose size overflows");
     }
     return x;
 }
@@ -96,7 +95,7 @@ kops_tensor kops_column_major(const void *data, kops_dtype dtype, int ndim, cons
 kops_tensor kops_strided(const void *data, kops_dtype dtype, int ndim, const int64_t *shape,
                          const int64_t *stride) {
     kops_tensor x = shaped(__func__, dtype, ndim, shape);
-    if (x.ndim && !stride) return REFUSE(__func__, "stride is NULL");
+    if (x.ndim && !stride) return KOPS_REFUSE_VIEW(__func__, "stride is NULL");
     for (int i = 0; i < x.ndim; i++) x.stride[i] = stride[i];
     return over(__func__, x, data);
 }
@@ -104,8 +103,8 @@ kops_tensor kops_strided(const void *data, kops_dtype dtype, int ndim, const int
 kops_tensor kops_on(kops_tensor x, int device) {
     if (!accept(__func__, &x)) return pass_on(&x);
     if (device != KOPS_HOST && device < KOPS_CUDA(0))
-        return REFUSE(__func__, "device is %d, which is neither KOPS_HOST nor KOPS_CUDA(n)",
-                      device);
+        return KOPS_REFUSE_VIEW(
+            __func__, "device is %d, which is neither KOPS_HOST nor KOPS_CUDA(n)", device);
     x.device = device;
     return x;
 }
@@ -128,7 +127,7 @@ static void copy_axis(kops_tensor *to, int to_axis, const kops_tensor *from, int
 kops_tensor kops_transpose(kops_tensor x, int axis_a, int axis_b) {
     if (!accept(__func__, &x)) return pass_on(&x);
     if (!find_axis(__func__, &axis_a, x.ndim) || !find_axis(__func__, &axis_b, x.ndim))
-        return refused();
+        return kops_refused_view();
     kops_tensor view = x;
     copy_axis(&view, axis_a, &x, axis_b);
     copy_axis(&view, axis_b, &x, axis_a);
@@ -137,13 +136,13 @@ kops_tensor kops_transpose(kops_tensor x, int axis_a, int axis_b) {
 
 kops_tensor kops_permute(kops_tensor x, const int *order) {
     if (!accept(__func__, &x)) return pass_on(&x);
-    if (x.ndim && !order) return REFUSE(__func__, "order is NULL");
+    if (x.ndim && !order) return KOPS_REFUSE_VIEW(__func__, "order is NULL");
     kops_tensor view = x;
     unsigned seen = 0;
     for (int i = 0; i < x.ndim; i++) {
         int axis = order[i];
-        if (!find_axis(__func__, &axis, x.ndim)) return refused();
-        if (seen >> axis & 1) return REFUSE(__func__, "order names axis %d twice", axis);
+        if (!find_axis(__func__, &axis, x.ndim)) return kops_refused_view();
+        if (seen >> axis & 1) return KOPS_REFUSE_VIEW(__func__, "order names axis %d twice", axis);
         seen |= 1u << axis;
         copy_axis(&view, i, &x, axis);
     }
@@ -165,13 +164,14 @@ static bool slice_fits(int64_t extent, int64_t first, int64_t count, int64_t ste
 
 kops_tensor kops_slice(kops_tensor x, int axis, int64_t first, int64_t count, int64_t step) {
     if (!accept(__func__, &x)) return pass_on(&x);
-    if (!find_axis(__func__, &axis, x.ndim)) return refused();
-    if (step == 0) return REFUSE(__func__, "step is 0; kops_broadcast repeats an element");
+    if (!find_axis(__func__, &axis, x.ndim)) return kops_refused_view();
+    if (step == 0)
+        return KOPS_REFUSE_VIEW(__func__, "step is 0; kops_broadcast repeats an element");
     if (!slice_fits(x.shape[axis], first, count, step))
-        return REFUSE(__func__,
-                      "first %" PRId64 ", count %" PRId64 " and step %" PRId64
-                      " do not fit axis %d of shape %s",
-                      first, count, step, axis, KOPS_SHAPE_OF(&x));
+        return KOPS_REFUSE_VIEW(__func__,
+                                "first %" PRId64 ", count %" PRId64 " and step %" PRId64
+                                " do not fit axis %d of shape %s",
+                                first, count, step, axis, KOPS_SHAPE_OF(&x));
     if (count) advance(&x, axis, first);
     x.shape[axis] = count;
     if (count > 1 && kops_footprint_of(&x).elements) x.stride[axis] *= step;
@@ -180,10 +180,11 @@ kops_tensor kops_slice(kops_tensor x, int axis, int64_t first, int64_t count, in
 
 kops_tensor kops_select(kops_tensor x, int axis, int64_t index) {
     if (!accept(__func__, &x)) return pass_on(&x);
-    if (!find_axis(__func__, &axis, x.ndim)) return refused();
+    if (!find_axis(__func__, &axis, x.ndim)) return kops_refused_view();
     if (index < 0 || index >= x.shape[axis])
-        return REFUSE(__func__, "index %" PRId64 " is out of range for axis %d of shape %s", index,
-                      axis, KOPS_SHAPE_OF(&x));
+        return KOPS_REFUSE_VIEW(__func__,
+                                "index %" PRId64 " is out of range for axis %d of shape %s", index,
+                                axis, KOPS_SHAPE_OF(&x));
     advance(&x, axis, index);
     x.ndim--;
     for (int i = axis; i < x.ndim; i++) copy_axis(&x, i, &x, i + 1);
@@ -193,8 +194,9 @@ kops_tensor kops_select(kops_tensor x, int axis, int64_t index) {
 kops_tensor kops_unsqueeze(kops_tensor x, int axis) {
     if (!accept(__func__, &x)) return pass_on(&x);
     if (x.ndim == KOPS_MAX_DIMS)
-        return REFUSE(__func__, "x already has %d axes, which is the limit", KOPS_MAX_DIMS);
-    if (!find_axis(__func__, &axis, x.ndim + 1)) return refused();
+        return KOPS_REFUSE_VIEW(__func__, "x already has %d axes, which is the limit",
+                                KOPS_MAX_DIMS);
+    if (!find_axis(__func__, &axis, x.ndim + 1)) return kops_refused_view();
     for (int i = x.ndim++; i > axis; i--) copy_axis(&x, i, &x, i - 1);
     x.shape[axis] = x.stride[axis] = 1;
     return x;
@@ -212,8 +214,8 @@ kops_tensor kops_broadcast(kops_tensor x, int ndim, const int64_t *shape) {
     kops_tensor view = recast(__func__, &x, ndim, shape);
     if (!view.dtype) return view;
     if (!kops_broadcasts(&x, ndim, shape))
-        return REFUSE(__func__, "x has shape %s, which does not broadcast to %s", KOPS_SHAPE_OF(&x),
-                      KOPS_SHAPE_OF(&view));
+        return KOPS_REFUSE_VIEW(__func__, "x has shape %s, which does not broadcast to %s",
+                                KOPS_SHAPE_OF(&x), KOPS_SHAPE_OF(&view));
     for (int i = 0; i < x.ndim; i++)
         if (x.shape[i] != 1) view.stride[ndim - x.ndim + i] = x.stride[i];
     return view;
@@ -244,13 +246,13 @@ kops_tensor kops_reshape(kops_tensor x, int ndim, const int64_t *shape) {
     int64_t count = 1;
     for (int i = 0; i < ndim; i++) count *= shape[i];
     if (count != kops_footprint_of(&x).elements)
-        return REFUSE(__func__, "x has shape %s, whose size differs from that of %s",
-                      KOPS_SHAPE_OF(&x), KOPS_SHAPE_OF(&view));
+        return KOPS_REFUSE_VIEW(__func__, "x has shape %s, whose size differs from that of %s",
+                                KOPS_SHAPE_OF(&x), KOPS_SHAPE_OF(&view));
     if (count == 0)
         set_dense_strides(&view, true);
     else if (!restride(&view, &x))
-        return REFUSE(__func__, "x has shape %s and strides %s, which cannot be viewed as %s",
-                      KOPS_SHAPE_OF(&x), kops_format_shape(x.ndim, x.stride).text,
-                      KOPS_SHAPE_OF(&view));
+        return KOPS_REFUSE_VIEW(
+            __func__, "x has shape %s and strides %s, which cannot be viewed as %s",
+            KOPS_SHAPE_OF(&x), kops_format_shape(x.ndim, x.stride).text, KOPS_SHAPE_OF(&view));
     return view;
 }

@@ -1,8 +1,12 @@
-/* The part of making views that allocation shares. */
+/* The parts of making views that allocation and DLPack share. */
 #ifndef KOPS_TENSOR_VIEW_H
 #define KOPS_TENSOR_VIEW_H
 
 #include "tensor/check.h"
+
+/* A tensor with dtype 0, whose cause is the latest error. */
+kops_tensor kops_refused_view(void);
+#define KOPS_REFUSE_VIEW(who, ...) (kops_set_error(who, __VA_ARGS__), kops_refused_view())
 
 /* A row-major tensor with no data yet. Unless the request is sound, its dtype is 0 and the error
  * names `who`. */

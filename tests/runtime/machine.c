@@ -120,6 +120,15 @@ TEST("/runtime/describe/gives-names-and-values-that-agree-with-the-getters") {
     g_assert_true(has_words(page, text("threads: %d", kops_get_threads(NULL))));
 }
 
+TEST("/runtime/version/macros-agree-with-the-library") {
+    enum { MAJOR = KOPS_VERSION_MAJOR, MINOR = KOPS_VERSION_MINOR, PATCH = KOPS_VERSION_PATCH };
+    g_assert_cmpstr(text("%d.%d.%d", MAJOR, MINOR, PATCH), ==, kops_version());
+    g_assert_true(KOPS_VERSION_AT_LEAST(MAJOR, MINOR, PATCH));
+    g_assert_true(KOPS_VERSION_AT_LEAST(MAJOR, MINOR - 1, PATCH + 5));
+    g_assert_false(KOPS_VERSION_AT_LEAST(MAJOR, MINOR, PATCH + 1));
+    g_assert_false(KOPS_VERSION_AT_LEAST(MAJOR + 1, 0, 0));
+}
+
 TEST("/runtime/describe/cuts-its-text-as-snprintf-does") {
     const char *whole = description();
     for (size_t size = 0; size <= strlen(whole) + 2; size++) {
