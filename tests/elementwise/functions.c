@@ -40,7 +40,8 @@ real bound_of(kops_op op) {
 
 real unit_of(kops_op op, kops_dtype work, const real *x, real value) {
     const real size = op == KOPS_OP_LERP ? fmaxl(fabsl(x[0]), fabsl(x[1])) : fabsl(value);
-    const real last_place = size ? ldexpl(epsilon_of(work), ilogbl(fminl(size, most_of(work)))) : 0;
+    const real last_place =
+        size != 0 ? ldexpl(epsilon_of(work), ilogbl(fminl(size, most_of(work)))) : 0;
     const real t = is_gelu(op) && x[0] < 0 ? fminl(-x[0], 100) : 0;
     return fmaxl(last_place, tiniest_of(work)) * (1 + t * t);
 }

@@ -7,7 +7,7 @@ static void check_values(layer l, const real *values, real error) {
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): there is a value for each element */
         expected[i] = stored_within(l.out.dtype, values[i], error);
     for (l.math = KOPS_MATH_DEFAULT; l.math <= KOPS_MATH_BF16; l.math++) run_layer(&l, expected);
-    if (error) check_layer((l.math = KOPS_MATH_DEFAULT, l)); /* which tests the oracle */
+    if (error != 0) check_layer((l.math = KOPS_MATH_DEFAULT, l)); /* which tests the oracle */
 }
 
 TEST("/normalize/known/a-mean-that-f32-cannot-hold-is-still-subtracted") {

@@ -94,7 +94,8 @@ TEST("/reduce/formula/random-ones-agree-with-the-interpreter") {
         kops_tensor inputs[MOST_INPUTS];
         int ndim = 0;
         for (int i = 0; i < count; i++) {
-            const kops_dtype dtype = floating ? random_dtype() : random_in(KOPS_BOOL, KOPS_I64);
+            const kops_dtype dtype =
+                floating ? random_dtype() : (kops_dtype)random_in(KOPS_BOOL, KOPS_I64);
             /* Integers of full range would soon overflow floating work. */
             inputs[i] = random_array(dtype, one_in(3) ? s : random_part_of(s), random_layout(),
                                      floating && !is_floating(dtype) ? SMALL : ORDINARY);

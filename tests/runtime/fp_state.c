@@ -85,9 +85,10 @@ static void check_state(fp_state state, values kind, real tiny) {
     EACH(operation, op, operations) EACH(int64_t, n, sizes) {
         for (kops_dtype dtype = KOPS_F32; dtype <= KOPS_F64; dtype++) {
             workload w = new_workload(op, dtype, *n, kind);
-            for (int64_t i = 0; tiny && i < size_of(&w.x[1]); i++)
+            for (int64_t i = 0; tiny != 0 && i < size_of(&w.x[1]); i++)
                 set(&w.x[1], i, get(&w.x[1], i) * tiny * tiniest_of(dtype));
-            if (one_in(3)) w.x[0] = array(tiny ? KOPS_F64 : random_dtype(), shape_of(w.x), DENSE);
+            if (one_in(3))
+                w.x[0] = array(tiny != 0 ? KOPS_F64 : random_dtype(), shape_of(w.x), DENSE);
             check_workload(&w, state);
             release_all();
         }

@@ -72,7 +72,7 @@ static void print_time(const model *m, const kops_tensor *embedding, const kops_
 
 /* The file has no checksum, but weights that are NaN or all zero show here. */
 static void check_length(const kops_tensor *embedding, int number) {
-    float length;
+    float length = 0;
     const kops_tensor out = kops_scalar(&length, KOPS_F32);
     must(kops_reduce(NULL, KOPS_NORM2, &out, embedding, KOPS_ALL_AXES));
     if (!(length > 0)) DIE("line %d has no embedding: the model's weights are damaged", number);
