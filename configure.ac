@@ -35,6 +35,7 @@ KOPS_FIND_ONEDNN
 KOPS_FIND_CUDA
 AC_SUBST([KOPS_HOST_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
 AC_SUBST([KOPS_LIBS], ["$CUDA_LIBS $KOPS_HOST_LIBS"])
+KOPS_FIND_FORTRAN
 
 KOPS_PACKAGING
 
@@ -74,6 +75,7 @@ kops $PACKAGE_VERSION will install under $prefix
   Code paths               $kops_code_paths
   oneDNN                   $kops_onednn
   CUDA                     $kops_cuda
+  Fortran module           $kops_fortran
   GLib, for make check     $have_glib
   Open MPI, for make check $kops_mpi
   OpenBLAS, for make bench $have_openblas
