@@ -51,8 +51,10 @@ include elementwise/Makefile.am
 include reduce/Makefile.am
 include normalize/Makefile.am
 include gemm/Makefile.am
+include lib/fortran/Makefile.am
 include tests/Makefile.am
 include tests/install/Makefile.am
+include tests/fortran/Makefile.am
 include tests/hygiene.am
 include tests/emulated/Makefile.am
 include tests/gpu/Makefile.am
