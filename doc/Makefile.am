@@ -9,7 +9,7 @@ include doc/plots/Makefile.am
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = doc/examples/tour.c doc/examples/heat.c doc/examples/layers.c \
-	doc/examples/cg.c doc/examples/gpu.c
+	doc/examples/cg.c doc/examples/gpu.c doc/examples/first.f90
 include doc/examples/minilm/Makefile.am
 
 check_PROGRAMS += doc/examples/tour doc/examples/heat doc/examples/layers doc/examples/gpu
