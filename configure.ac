@@ -26,17 +26,14 @@ AS_IF([test "$cross_compiling" = yes && test -n "$ac_pt_PKG_CONFIG" &&
 KOPS_COMPILER
 KOPS_CODE_PATHS
 
-AC_OPENMP
-AS_IF([test -z "$OPENMP_CFLAGS" && test "$ac_cv_prog_c_openmp" != "none needed"],
-      [AC_MSG_ERROR([kops needs a compiler with OpenMP (for clang, install libomp-dev)])])
+KOPS_OPENMP
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.5], [],
                   [AC_MSG_ERROR([kops needs hwloc 2.5 or later (Debian: libhwloc-dev)])])
 KOPS_FIND_ONEDNN
 KOPS_FIND_CUDA
-AC_SUBST([KOPS_HOST_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_CFLAGS -pthread -lm"])
+AC_SUBST([KOPS_HOST_LIBS], ["$ONEDNN_LIBS $HWLOC_LIBS $OPENMP_LIBS -pthread -lm"])
 AC_SUBST([KOPS_LIBS], ["$CUDA_LIBS $KOPS_HOST_LIBS"])
 KOPS_FIND_FORTRAN
-
 KOPS_PACKAGING
 
 # The library needs none of these.

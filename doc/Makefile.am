@@ -1,7 +1,8 @@
 # The manual, and the examples.
 
 dist_doc_DATA = README.md doc/install.md doc/tutorial.md doc/promises.md doc/translating.md \
-	doc/tensors.md doc/threads.md doc/dlpack.md doc/elementwise.md doc/functions.md \
+	doc/tensors.md doc/threads.md doc/fortran.md doc/dlpack.md \
+	doc/elementwise.md doc/functions.md \
 	doc/reduce.md doc/exact.md doc/mpi.md doc/normalize.md doc/gemm.md doc/minilm.md doc/gpu.md \
 	doc/performance.md doc/developing.md
 dist_man_MANS = doc/man/kops.7 doc/man/kops-info.1

@@ -14,6 +14,7 @@ module kops
     private
 
     public :: kops_tensor, kops_context, kops_expr, kops_packed, kops_exact, kops_team
+    public :: kops_version_at_least
     public :: kops_last_error, kops_version, kops_describe, kops_isa_name, kops_cuda_device_count
     public :: kops_context_create, kops_context_destroy, kops_synchronize, kops_set_stream
     public :: kops_set_threads, kops_set_isa, kops_set_math

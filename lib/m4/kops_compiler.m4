@@ -42,3 +42,19 @@ AC_DEFUN([KOPS_CODE_PATHS], [
   AC_SUBST([AVX2_CFLAGS])
   AC_SUBST([AVX512_CFLAGS])
 ])
+
+# KOPS_OPENMP: the flags to compile with, and in OPENMP_LIBS those with which any compiler can link.
+AC_DEFUN([KOPS_OPENMP], [
+  AC_OPENMP
+  AS_IF([test -z "$OPENMP_CFLAGS" && test "$ac_cv_prog_c_openmp" != "none needed"],
+        [AC_MSG_ERROR([kops needs a compiler with OpenMP (for clang, install libomp-dev)])])
+  OPENMP_LIBS=$OPENMP_CFLAGS
+  # clang's OpenMP code needs its own runtime, whichever compiler links the user's program.
+  for kops_word in $($CC '-###' $OPENMP_CFLAGS -x c /dev/null 2>&1 | grep -e '"-lomp"' | tr -d '"'); do
+    AS_CASE([$kops_word], [-L*], [
+      AS_IF([test -f "${kops_word#-L}/libomp.so"], [
+        kops_folder=$(realpath "${kops_word#-L}")
+        OPENMP_LIBS="-L$kops_folder -Wl,-rpath,$kops_folder -lomp"
+        break])])
+  done
+])

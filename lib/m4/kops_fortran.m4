@@ -11,7 +11,7 @@ AC_DEFUN([KOPS_FIND_FORTRAN], [
   ])
   AS_IF([test "$kops_fortran" = no && test "$with_fortran" = yes],
         [AC_MSG_ERROR([--with-fortran needs a Fortran 2018 compiler that links with $CC's OpenMP
-(Debian: gfortran 12 or later, with gcc); config.log has the details])])
+(Debian: gfortran 12 or later); config.log has the details])])
   AM_CONDITIONAL([HAVE_FORTRAN], [test "$kops_fortran" != no])
 
   AS_IF([test "$ac_cv_fc_compiler_gnu" = yes], [
@@ -66,7 +66,7 @@ end program
 _KOPS_EOF
   AS_IF([AC_RUN_LOG([$CC $CPPFLAGS $FC_BINDING_CFLAGS $OPENMP_CFLAGS $CFLAGS -c conftest_c.c]) &&
          AC_RUN_LOG([$FC $FCFLAGS $LDFLAGS -o conftest$EXEEXT conftest.f90 conftest_c.$OBJEXT \
-                     $OPENMP_CFLAGS $LIBS]) &&
+                     $OPENMP_LIBS $LIBS]) &&
          { test "$cross_compiling" = yes || AC_RUN_LOG([./conftest$EXEEXT]); }],
         [kops_fortran="$FC $FCFLAGS"
          AC_MSG_RESULT([yes])],

@@ -5,6 +5,8 @@ AC_DEFUN([KOPS_FIND_ONEDNN], [
                     [use oneDNN as a second GEMM engine (default: if found)])],
     [], [with_onednn=check])
   kops_onednn=no
+  # Most builds of it bring gcc's OpenMP runtime, which under OMP_PROC_BIND leaves clang's one core.
+  AS_IF([test "$with_onednn" = check && test "$OPENMP_LIBS" != "$OPENMP_CFLAGS"], [with_onednn=no])
   AS_IF([test "$with_onednn" != no], [
     ONEDNN_LIBS=-ldnnl
     AS_CASE([$with_onednn], [yes | check], [],
@@ -23,6 +25,8 @@ AC_DEFUN([KOPS_FIND_ONEDNN], [
     AS_IF([test "$kops_onednn" = no && test "$with_onednn" != check],
           [AC_MSG_ERROR([--with-onednn was given, but oneDNN 2.6 or later was not found])])
   ])
+  # A program with no matrix product should not have to load it.
+  ONEDNN_LIBS="-Wl,--push-state,--as-needed $ONEDNN_LIBS -Wl,--pop-state"
   AS_IF([test "$kops_onednn" = yes], [kops_have_onednn=1],
         [kops_have_onednn=0 ONEDNN_CFLAGS= ONEDNN_LIBS=])
   AC_DEFINE_UNQUOTED([KOPS_HAVE_ONEDNN], [$kops_have_onednn], [1 if the build uses oneDNN, else 0.])

@@ -32,8 +32,8 @@ tests/fortran/normalize.$(OBJEXT) tests/fortran/gemm.$(OBJEXT): $(fortran_checks
 # Builds the example as a user would. It changes folder, to be out of sight of the build's kops.mod.
 installcheck-fortran:
 	$(MKDIR_P) doc/examples
-	cd doc/examples && $(FC) -o first-installed $(examplesdir)/first.f90 \
-		$$(PKG_CONFIG_PATH=$(pkgconfigdir) $(PKG_CONFIG) --cflags --libs kops-fortran)
+	$(as_a_user) && export PKG_CONFIG_PATH && cd doc/examples && $(FC) -o first-installed \
+		"$(DESTDIR)$(examplesdir)/first.f90" $$($(PKG_CONFIG) --cflags --libs kops-fortran)
 	$(EMULATOR) doc/examples/first-installed
 else
 installcheck-fortran:

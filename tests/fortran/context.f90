@@ -25,6 +25,8 @@ subroutine test_context()
                        'kops_set_threads: threads is -1, which is negative')
 
     call check('context/isa-names-end', len(kops_isa_name(99)) == 0)
+    call check('context/version-at-least', kops_version_at_least(0, 0, 9) .and. &
+               .not. kops_version_at_least(KOPS_VERSION_MAJOR, KOPS_VERSION_MINOR + 1, 0))
     call check('context/version', verify(kops_version(), '0123456789.') == 0)
     text = kops_describe()
     call check('context/describe', index(text, 'portable') > 0 .and. index(text, c_null_char) == 0)

@@ -92,6 +92,6 @@ END {
     # The dim argument stands for KOPS_AXIS, and the axis numbers that it makes are checked here.
     print "macro KOPS_AXIS"
     print "_Static_assert(KOPS_AXIS(-2) == (KOPS_NO_AXES | 1 << 30), \"AXIS differs\");" >values
-    split("kops_cuda kops_real kops_int", macros, " ")
+    split("kops_cuda kops_real kops_int kops_version_at_least", macros, " ")
     for (i in macros) if (macros[i] in public) print "macro", toupper(macros[i])
 }

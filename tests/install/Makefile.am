@@ -9,7 +9,7 @@ AM_TESTS_ENVIRONMENT += export NVCC='$(NVCC)';
 as_a_user = PATH="$(DESTDIR)$(bindir):$$PATH" CMAKE_PREFIX_PATH="$(DESTDIR)$(libdir)/cmake" \
 	PKG_CONFIG_PATH="$(DESTDIR)$(pkgconfigdir)$${PKG_CONFIG_PATH:+:$$PKG_CONFIG_PATH}"
 
-installcheck-local:
+installcheck-local: installcheck-fortran
 	$(as_a_user) && export PKG_CONFIG_PATH && $(CC) -o doc/examples/tour-installed \
 		"$(DESTDIR)$(examplesdir)/tour.c" $$($(PKG_CONFIG) --cflags --libs kops)
 	$(EMULATOR) doc/examples/tour-installed

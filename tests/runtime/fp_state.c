@@ -47,7 +47,8 @@ static bool leave(uint64_t entered) {
     return kept;
 }
 
-/* The library's workers are the program's OpenMP threads, so all of them are put in the state. */
+/* The library's workers are the program's OpenMP threads, so all of them are put in the state.
+ * LLVM's runtime undoes what the first thread does to it inside a region. */
 static bool run_in_state(kops_context *ctx, const workload *w, fp_state state,
                          kops_status *status) {
     enum { TEAM = 2 };
@@ -55,11 +56,12 @@ static bool run_in_state(kops_context *ctx, const workload *w, fp_state state,
     bool kept = true;
     SUCCEEDS(kops_set_threads(ctx, TEAM));
 #pragma omp parallel num_threads(TEAM)
-    entered[omp_get_thread_num()] = enter(state);
+    if (omp_get_thread_num()) entered[omp_get_thread_num()] = enter(state);
+    entered[0] = enter(state);
     *status = run_workload(ctx, w);
 #pragma omp parallel num_threads(TEAM) reduction(&& : kept)
-    kept = leave(entered[omp_get_thread_num()]);
-    return kept;
+    if (omp_get_thread_num()) kept = leave(entered[omp_get_thread_num()]);
+    return leave(entered[0]) && kept;
 }
 
 static void check_workload(const workload *w, fp_state state) {

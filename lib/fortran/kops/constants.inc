@@ -1,5 +1,8 @@
 ! The headers' enumerators and constants. A RAW_ one is for the module's own use.
 
+integer, parameter, public :: &
+    KOPS_VERSION_MAJOR = 0, KOPS_VERSION_MINOR = 1, KOPS_VERSION_PATCH = 0
+
 ! kops_status
 integer, parameter, public :: &
     KOPS_OK = 0, KOPS_ERR_ARGUMENT = 1, KOPS_ERR_SHAPE = 2, KOPS_ERR_DTYPE = 3, &

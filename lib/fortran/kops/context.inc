@@ -74,6 +74,13 @@ function kops_version() result(text)
     call take_text(c_version(), text)
 end function
 
+pure logical function kops_version_at_least(major, minor, patch) result(is)
+    integer, intent(in) :: major, minor, patch
+    is = KOPS_VERSION_PATCH >= patch
+    if (KOPS_VERSION_MINOR /= minor) is = KOPS_VERSION_MINOR > minor
+    if (KOPS_VERSION_MAJOR /= major) is = KOPS_VERSION_MAJOR > major
+end function
+
 function kops_describe() result(text)
     character(len=:), allocatable :: text
     character(kind=c_char) :: none(1)
