@@ -77,11 +77,14 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *strip, int64_t panel,
     if (s->resume) {
         EACH_SUM(t) sums[i][j] = tile_load(t, kops_panel_row(p.out, i), j, p.last);
     }
-    /* c may come from memory, in more rows than the processor follows. */
+    /* c may come from memory, in more rows than the processor follows. What lies past the strip may
+     * be another thread's. */
     enum { AHEAD = 3 * KOPS_CACHE_LINE };
-    EACH_SUM(t) {
-        if (j * VEC_BYTES % KOPS_CACHE_LINE == 0)
-            __builtin_prefetch(kops_panel_row(p.out, i) + (int64_t)j * VEC_BYTES + AHEAD, 0, 2);
+    if (p.col + (AHEAD / VEC_BYTES + t.vectors) * GEMM_LANES(t.A) <= s->cols) {
+        EACH_SUM(t) {
+            if (j * VEC_BYTES % KOPS_CACHE_LINE == 0)
+                __builtin_prefetch(kops_panel_row(p.out, i) + (int64_t)j * VEC_BYTES + AHEAD, 0, 2);
+        }
     }
 
     cursor at = {s->a.data, s->a.data + s->depth * a_step_of(t, s), s->b + panel * s->b_pitch,

@@ -13,8 +13,10 @@ enum {
     /* Rows of b that are swept side by side: few enough for the prefetchers to follow, and enough
      * to pay for loading and storing the sums. */
     SWEPT_ROWS = 16,
-    /* Between starved and few rows, packing waits for memory. Where a large b's rows have this many
-     * bytes, a block that is only this deep reads them in long runs. */
+    /* Up to this many rows, the time that packing waits for memory is worth hiding. */
+    WAITING_ROWS = 256,
+    /* There, if a large b's rows have this many bytes, a block that is only this deep reads them in
+       long runs. */
     LONG_ROW = 2048,
     SHALLOW = 64
 };
@@ -268,7 +270,7 @@ void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool on
     route->layout = layout_for(route->kernel, plan->n);
     const kops_tensor *b = &plan->x[KOPS_GEMM_B];
     route->fetches_source =
-        route->feed == KOPS_FEED_BLOCKS && plan->m <= FEW_ROWS &&
+        route->feed == KOPS_FEED_BLOCKS && plan->m <= WAITING_ROWS &&
         kops_mul_capped(plan->k, plan->n) > ctx->machine->l2 / kops_size(b->dtype) &&
         (kops_gemm_adjacent(b, -1) || kops_gemm_adjacent(b, -2));
     cut_slices(plan, route);

@@ -21,8 +21,10 @@ static int64_t common_divisor(int64_t a, int64_t b) {
 /* Cuts c into the grid of at most `parts` whose largest part takes least time. No cut of c changes
  * the order of any sum, so this one may follow the number of threads. */
 static void cut_parts(kops_gemm_job *job, int64_t parts) {
-    /* Fetching and packing a column of b takes as long as this many rows do, and likewise for a. */
-    enum { ROWS_PER_FETCH = 16, COLS_PER_FETCH = 16 };
+    /* Fetching and packing a column of b takes as long as this many rows do, and likewise for a.
+     * That also pays for the lines of c that a core prefetches from its neighbour's part of a row.
+     */
+    enum { ROWS_PER_FETCH = 16, COLS_PER_FETCH = 64 };
     const int64_t width = job->route.layout.width, panels = kops_ceil_div(job->plan->n, width);
     const int64_t strips = kops_ceil_div(job->plan->m, job->route.kernel->rows);
     int64_t least = INT64_MAX;
