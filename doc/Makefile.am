@@ -19,6 +19,10 @@ example_tests = doc/examples/tour.test doc/examples/heat.test doc/examples/layer
 TESTS += $(example_tests)
 EXTRA_DIST += $(example_tests)
 
+# The README lands beside the pages that it links to.
+install-data-hook:
+	sed 's|](doc/|](|g' $(srcdir)/README.md >"$(DESTDIR)$(docdir)/README.md"
+
 example: doc/examples/tour$(EXEEXT)
 	$(AM_V_at)$(EMULATOR) doc/examples/tour
 

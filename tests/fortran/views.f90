@@ -38,10 +38,16 @@ subroutine test_views()
     call check_close('view/rank-12', [deep], [3., 3.])
 
     p = [(particle(i, 10 * i, -1), i = 1, 4)]
-    call kops_add(kops_view(p%y), kops_view(p%y), kops_view(p(4:1:-1)%x))
+    call kops_add(kops_view(p(:)%y), kops_view(p(:)%y), kops_view(p(4:1:-1)%x))
     call check_close('view/components', [p%x, p%y], [1., 2., 3., 4., 14., 23., 32., 41.])
+    block
+        type(particle), allocatable, target :: heap(:)
+        allocate (heap, source=p)
+        call kops_copy(kops_view(heap(:)%y), kops_real(7))
+        call check_close('view/allocatable-stays-in-place', [heap%x, heap%y], [p%x, 7., 7., 7., 7.])
+    end block
     z = [(cmplx(i, -i), i = 1, 4)]
-    call kops_mul(kops_view(z%im), kops_view(z%re), kops_view(z%im))
+    call kops_mul(kops_view(z(:)%im), kops_view(z(:)%re), kops_view(z(:)%im))
     call check_close('view/complex-parts', [real(z), aimag(z)], &
                      [1., 2., 3., 4., -1., -4., -9., -16.])
 

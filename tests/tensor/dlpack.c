@@ -43,7 +43,7 @@ static DLTensor matrix_in(float *values) {
 }
 
 TEST("/tensor/dlpack/an-offset-counts-and-no-strides-mean-row-major") {
-    float values[] = {100, 1, 2, 3, 4, 5, 6}, sums[2];
+    float values[] = {100, 1, 2, 3, 4, 5, 6}, sums[2] = {0};
     DLTensor lent = matrix_in(values);
     lent.device.device_type = kDLCUDAHost;
     const kops_tensor x = kops_from_dlpack(&lent), out = kops_vector(sums, KOPS_F32, 2);

@@ -2,7 +2,8 @@
 
 ! An intent(in) pointer accepts only a pointer or a TARGET, so the compiler itself turns down what
 ! would leave a view dangling. Programs call C directly, because on the way into a Fortran
-! procedure gfortran 12 loses the offset of a component such as p(:)%y.
+! procedure gfortran 12 loses the offset of a component such as p(:)%y. doc/fortran.md lists what
+! it gets wrong on this way.
 interface kops_view
     type(kops_tensor) function kops_fortran_view_bool(a, dtype) bind(c)
         import
