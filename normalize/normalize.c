@@ -162,8 +162,8 @@ static kops_status place_batch(const kops_call *call, const char *name, kops_bat
         }
         if (kops_place_array(call, name, x))
             KOPS_TRY(kops_place_array(call, name_item(name, i).text, x));
-        if (KOPS_ON_GPU(call) && i + 2 < batch.count && in_vain < MOST_IN_VAIN &&
-            kops_extent_of(x, ~0u))
+        if (in_vain >= MOST_IN_VAIN || i + 2 >= batch.count) continue;
+        if (KOPS_ON_GPU(call) && kops_extent_of(x, ~0u))
             checked = kops_gpu_allocation_at(x->data), in_vain++;
     }
     return KOPS_OK;
