@@ -104,7 +104,8 @@ KOPS_INLINE void tile_run(tile t, const kops_gemm_strip *strip, int64_t panel,
     tile_finish(t, sums, place_of(t, strip, panel));
 }
 
-KOPS_INLINE void tile_row(tile t, int rows, const kops_gemm_strip *s, const uint32_t *a_terms) {
+KOPS_INLINE void tile_row(tile t, const kops_gemm_strip *s, const uint32_t *a_terms) {
+    const int rows = t.rows;
     int64_t panel = 0, vectors = kops_ceil_div(s->cols, GEMM_LANES(t.A));
     if (rows * VECTORS < CHAINS && rows <= 2) {
         const int wide = CHAINS / rows;
@@ -122,9 +123,9 @@ KOPS_INLINE void tiles(tile t, const kops_gemm_strip *s) {
     if (HAS_WINOGRAD(t.A) && t.rows == KOPS_GEMM_WINOGRAD_ROWS && s->b_terms) {
         uint32_t a_terms[KOPS_GEMM_WINOGRAD_ROWS];
         find_a_terms(s, a_terms);
-        tile_row(t, t.rows, s, a_terms);
+        tile_row(t, s, a_terms);
     } else {
-        tile_row(t, t.rows, s, NULL);
+        tile_row(t, s, NULL);
     }
 }
 

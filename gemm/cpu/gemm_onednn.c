@@ -45,8 +45,7 @@ static kops_dtype allowed_dtype(const kops_context *ctx, const kops_gemm_plan *p
     if (b == KOPS_I8 && (a == KOPS_U8 || a == KOPS_I8))
         return uses(dnnl_cpu_isa_avx512_core_vnni) || uses(dnnl_cpu_isa_avx2_vnni) ? b : 0;
     if (ctx->math < KOPS_MATH_FAST || plan->work != KOPS_F32) return 0;
-    if (kops_gemm_rounds_to_bf16(ctx, a) &&
-        (plan->packed ? b == KOPS_BF16 : kops_gemm_rounds_to_bf16(ctx, b)) &&
+    if (kops_gemm_may_use_bf16(ctx, a, b, plan->packed != NULL) &&
         uses(dnnl_cpu_isa_avx512_core_bf16))
         return KOPS_BF16;
     return a == KOPS_F32 && b == KOPS_F32 ? b : 0;

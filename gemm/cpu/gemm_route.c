@@ -16,7 +16,7 @@ enum {
     /* Up to this many rows, the time that packing waits for memory is worth hiding. */
     WAITING_ROWS = 256,
     /* There, if a large b's rows have this many bytes, a block that is only this deep reads them in
-       long runs. */
+     * long runs. */
     LONG_ROW = 2048,
     SHALLOW = 64
 };
@@ -45,8 +45,7 @@ static const kops_gemm_microkernel *choose(const kops_context *ctx, const kops_g
         return kernel ? kernel : find(ctx, KOPS_I16, KOPS_I16, 0, false);
     }
     if (plan->work == KOPS_F32) {
-        if (kops_gemm_rounds_to_bf16(ctx, a) &&
-            (in_place ? b == KOPS_BF16 : kops_gemm_rounds_to_bf16(ctx, b)))
+        if (kops_gemm_may_use_bf16(ctx, a, b, in_place))
             kernel = find(ctx, KOPS_BF16, KOPS_BF16, 0, fused);
         if (!kernel && in_place)
             kernel = find(ctx, KOPS_F32, b, plan->packed ? plan->packed->layout.group : 1, fused);

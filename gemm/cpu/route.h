@@ -41,8 +41,12 @@ bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan)
 void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool onednn,
                           kops_gemm_route *route);
 
-static inline bool kops_gemm_rounds_to_bf16(const kops_context *ctx, kops_dtype dtype) {
-    return dtype == KOPS_BF16 || (dtype == KOPS_F32 && ctx->math == KOPS_MATH_BF16);
+/* Whether the math mode lets these be multiplied as bf16. A b read in place is not rounded. */
+static inline bool kops_gemm_may_use_bf16(const kops_context *ctx, kops_dtype a, kops_dtype b,
+                                          bool in_place) {
+    const bool rounds = ctx->math == KOPS_MATH_BF16;
+    return (a == KOPS_BF16 || (a == KOPS_F32 && rounds)) &&
+           (b == KOPS_BF16 || (b == KOPS_F32 && rounds && !in_place));
 }
 
 /* Whether a has to go through the microkernel's `pair_rows`. */

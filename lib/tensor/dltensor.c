@@ -35,7 +35,8 @@ kops_tensor kops_from_dltensor(const void *x) {
     if (!x) return KOPS_REFUSE_VIEW(who, "x is NULL");
     descriptor d;
     memcpy(&d, x, sizeof d);
-    if (!dtype_of(&d))
+    const kops_dtype dtype = dtype_of(&d);
+    if (!dtype)
         return KOPS_REFUSE_VIEW(who,
                                 "x has type code %d, %d bits and %d lanes, which is no kops_dtype",
                                 d.code, d.bits, d.lanes);
@@ -49,16 +50,12 @@ kops_tensor kops_from_dltensor(const void *x) {
         return KOPS_REFUSE_VIEW(who, "x has a byte_offset of %" PRIu64 ", past any memory",
                                 d.offset);
 
-    kops_tensor view = kops_lay_out(who, dtype_of(&d), d.ndim, d.shape);
+    kops_tensor view = kops_lay_out(who, dtype, d.ndim, d.shape);
     if (!view.dtype) return view;
     view.data = d.data ? d.data + d.offset : NULL;
     view.device = on_gpu ? KOPS_CUDA(d.ordinal) : KOPS_HOST;
     for (int i = 0; d.stride && i < d.ndim; i++) view.stride[i] = d.stride[i];
-    kops_footprint print;
-    const kops_flaw flaw = kops_measure(&view, &print);
-    if (!flaw) return view;
-    kops_report_flaw(who, "x", &view, flaw);
-    return kops_refused_view();
+    return kops_checked_view(who, "x", view);
 }
 
 kops_status kops_to_dltensor(void *out, const kops_tensor *x) {

@@ -22,12 +22,16 @@ static kops_tensor pass_on(const kops_tensor *x) {
     return x->dtype ? kops_refused_view() : (kops_tensor){0};
 }
 
-static kops_tensor checked(const char *who, kops_tensor view) {
+kops_tensor kops_checked_view(const char *who, const char *name, kops_tensor view) {
     kops_footprint print;
     const kops_flaw flaw = kops_measure(&view, &print);
     if (!flaw) return view;
-    kops_report_flaw(who, "the view", &view, flaw);
+    kops_report_flaw(who, name, &view, flaw);
     return kops_refused_view();
+}
+
+static kops_tensor checked(const char *who, kops_tensor view) {
+    return kops_checked_view(who, "the view", view);
 }
 
 /* A tensor with its shape, and no strides or data. */

@@ -8,6 +8,9 @@
 kops_tensor kops_refused_view(void);
 #define KOPS_REFUSE_VIEW(who, ...) (kops_set_error(who, __VA_ARGS__), kops_refused_view())
 
+/* The view if it is sound, or else a refused one, whose message calls it `name`. */
+kops_tensor kops_checked_view(const char *who, const char *name, kops_tensor view);
+
 /* A row-major tensor with no data yet. Unless the request is sound, its dtype is 0 and the error
  * names `who`. */
 kops_tensor kops_lay_out(const char *who, kops_dtype dtype, int ndim, const int64_t *shape);
