@@ -10,18 +10,20 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-enum { KI = 1 << 10, MI = 1 << 20, MOST_ENTRIES = 16 };
+enum { KI = 1 << 10, MI = 1 << 20, MOST_ENTRIES = 16, MOST_AXES = 4 };
 
 typedef enum contestant {
     KOPS,
     ONEDNN,
     OPENBLAS,
+    PYTORCH,
     LOOP,
     CUB,
     CUBLAS,
     BANDWIDTH, /* from here on they solve nothing: this only moves the problem's bytes, */
     PEAK,      /* only does its multiply-adds, */
-    LAUNCH,    /* or only launches an empty kernel */
+    LAUNCH,    /* only launches an empty kernel, */
+    ALONE,     /* or is kops again, on one thread */
     CONTESTANTS
 } contestant;
 
@@ -46,13 +48,17 @@ typedef struct bench_row {
     prepare_fn *prepare;
     run_fn *loop; /* the plain loop, whose state is the problem; may be NULL */
     kops_dtype dtype;
-    kops_dtype out_dtype; /* 0: as dtype */
-    int64_t shape[3];     /* ends at the first 0 */
-    unsigned variant;     /* flags from families.h */
-    int op;               /* a kops_op or kops_reduction, where prepare serves several */
-    int batch;            /* products, which lie one below the other; 0 for one */
-    int binades;          /* over which the sizes of a sum's terms are spread */
-    int threads;          /* 0: as many as kops takes by default */
+    kops_dtype out_dtype;     /* 0: as dtype */
+    int64_t shape[MOST_AXES]; /* ends at the first 0 */
+    unsigned variant;         /* flags from families.h */
+    int op;                   /* a kops_op or kops_reduction, where prepare serves several */
+    int batch;                /* products, which lie one below the other; 0 for one */
+    int binades;              /* over which the sizes of a sum's terms are spread */
+    int threads;              /* 0: as many as kops takes by default */
+    unsigned axes;            /* a bit for each that is reduced; 0 for the family's usual one */
+    struct {
+        int64_t out[MOST_AXES], a[MOST_AXES], b[MOST_AXES];
+    } strides; /* as bench_strided takes them; those of out are positive */
 } bench_row;
 
 typedef struct bench_family {
@@ -66,7 +72,7 @@ extern const bench_family bench_families[]; /* ends at one with no name */
 struct bench_problem {
     const bench_row *row;
     kops_context *ctx;
-    kops_tensor out; /* row-major; every entry writes it */
+    kops_tensor out; /* every entry writes it */
     kops_tensor a, b, bias;
     struct {
         kops_tensor out, a, b, bias;
@@ -134,16 +140,32 @@ static inline void bench_must(kops_status status) {
 }
 
 /* Row-major, with a shape as in bench_row. */
-kops_tensor bench_tensor(kops_dtype dtype, const int64_t shape[3]);
-kops_tensor bench_random(kops_dtype dtype, const int64_t shape[3], double low, double high);
+kops_tensor bench_tensor(kops_dtype dtype, const int64_t *shape);
+kops_tensor bench_random(kops_dtype dtype, const int64_t *shape, double low, double high);
+/* Random, and row-major if all the strides are 0. Else an axis with a stride of 0 has extent 1. */
+kops_tensor bench_strided(kops_dtype dtype, const int64_t *shape, const int64_t *strides,
+                          double low, double high);
+kops_tensor bench_output(const bench_row *row, const int64_t *shape); /* its dtype and strides */
 kops_tensor bench_convert(kops_tensor x, kops_dtype dtype);
 kops_expr *bench_expr(const char *names, const char *formula);
-#define SHAPE(...) ((const int64_t[3]){__VA_ARGS__})
+#define SHAPE(...) ((const int64_t[MOST_AXES]){__VA_ARGS__})
 
 double bench_epsilon(kops_dtype dtype); /* of its compute type; 0 for integers */
 int64_t bench_count(const kops_tensor *x);
 int64_t bench_bytes(const kops_tensor *x);
+int64_t bench_traffic(const kops_tensor *x); /* bytes, with the gaps that share cache lines */
+int64_t bench_offset(const kops_tensor *x, int64_t index); /* of a row-major index */
 double bench_load(const kops_tensor *x, int64_t offset);   /* by distance from data, in elements */
 double bench_element(const kops_tensor *x, int64_t index); /* by row-major index */
+
+/* The elements of x that differ only along `axes` from the one at a row-major index into `shape`.
+ */
+kops_tensor bench_group(kops_tensor x, unsigned axes, const int64_t *shape, int64_t index);
+/* Zeroed memory, which is the same each time for one group. */
+void *bench_memo(const kops_tensor *group, int64_t bytes);
+
+static inline kops_axes bench_axes(unsigned axes) {
+    return KOPS_NO_AXES | axes;
+}
 
 #endif

@@ -95,10 +95,10 @@ int64_t bench_bytes(const kops_tensor *x) {
     return bench_count(x) * (int64_t)kops_dtype_size(x->dtype);
 }
 
-kops_tensor bench_tensor(kops_dtype dtype, const int64_t shape[3]) {
+kops_tensor bench_tensor(kops_dtype dtype, const int64_t *shape) {
     int ndim = 0;
     int64_t bytes = (int64_t)kops_dtype_size(dtype);
-    while (ndim < 3 && shape[ndim]) bytes *= shape[ndim++];
+    while (ndim < MOST_AXES && shape[ndim]) bytes *= shape[ndim++];
     return kops_row_major(bench_alloc(bytes), dtype, ndim, shape);
 }
 
@@ -109,15 +109,48 @@ kops_tensor bench_convert(kops_tensor x, kops_dtype dtype) {
     return out;
 }
 
-kops_tensor bench_random(kops_dtype dtype, const int64_t shape[3], double low, double high) {
+kops_tensor bench_random(kops_dtype dtype, const int64_t *shape, double low, double high) {
     static double values[PERIOD];
-    for (int i = 0; i < PERIOD; i++) values[i] = low + (high - low) * drand48();
-    const kops_tensor period = bench_convert(kops_vector(values, KOPS_F64, PERIOD), dtype);
     const kops_tensor x = bench_tensor(dtype, shape);
+    const int64_t count = bench_count(&x) < PERIOD ? bench_count(&x) : PERIOD;
+    for (int i = 0; i < count; i++) values[i] = low + (high - low) * drand48();
+    const kops_tensor period = bench_convert(kops_vector(values, KOPS_F64, count), dtype);
     const int64_t bytes = bench_bytes(&x), step = bench_bytes(&period);
     for (int64_t at = 0; at < bytes; at += step)
         memcpy((char *)x.data + at, period.data, (size_t)(bytes - at < step ? bytes - at : step));
     return x;
+}
+
+kops_tensor bench_strided(kops_dtype dtype, const int64_t *shape, const int64_t *strides,
+                          double low, double high) {
+    int64_t extents[MOST_AXES], span = 1, start = 0;
+    int ndim = 0;
+    bool given = false;
+    for (; ndim < MOST_AXES && shape[ndim]; ndim++) {
+        const int64_t reach = (shape[ndim] - 1) * strides[ndim];
+        extents[ndim] = strides[ndim] ? shape[ndim] : 1;
+        span += labs(reach);
+        if (reach < 0) start -= reach;
+        given |= strides[ndim] != 0;
+    }
+    if (!given) return bench_random(dtype, shape, low, high);
+    const kops_tensor first = kops_select(bench_random(dtype, SHAPE(span), low, high), 0, start);
+    return kops_strided(first.data, dtype, ndim, extents, strides);
+}
+
+kops_tensor bench_output(const bench_row *row, const int64_t *shape) {
+    return bench_strided(row->out_dtype ? row->out_dtype : row->dtype, shape, row->strides.out, 0,
+                         0);
+}
+
+int64_t bench_traffic(const kops_tensor *x) {
+    enum { CACHE_LINE = 64 };
+    int64_t apart = CACHE_LINE;
+    for (int axis = 0; axis < x->ndim; axis++) {
+        const int64_t step = labs(x->stride[axis]) * (int64_t)kops_dtype_size(x->dtype);
+        if (x->shape[axis] > 1 && step < apart) apart = step;
+    }
+    return bench_count(x) > 1 ? bench_count(x) * apart : bench_bytes(x);
 }
 
 /* Decodes a 16-bit format here, so that the checks do not lean on the library's conversions. */
@@ -147,11 +180,42 @@ double bench_load(const kops_tensor *x, int64_t offset) {
     bench_fail("a view", kops_last_error());
 }
 
-double bench_element(const kops_tensor *x, int64_t index) {
+int64_t bench_offset(const kops_tensor *x, int64_t index) {
     int64_t offset = 0;
-    for (int axis = x->ndim - 1; axis >= 0; axis--) {
+    for (int axis = x->ndim - 1; axis > 0; axis--) {
         offset += index % x->shape[axis] * x->stride[axis];
         index /= x->shape[axis];
     }
-    return bench_load(x, offset);
+    return x->ndim ? offset + index * x->stride[0] : 0;
+}
+
+double bench_element(const kops_tensor *x, int64_t index) {
+    return bench_load(x, bench_offset(x, index));
+}
+
+kops_tensor bench_group(kops_tensor x, unsigned axes, const int64_t *shape, int64_t index) {
+    for (int axis = x.ndim - 1; axis >= 0; index /= shape[axis--])
+        if (!(axes >> axis & 1)) x = kops_select(x, axis, index % shape[axis]);
+    return x;
+}
+
+typedef struct memo {
+    const void *group;
+    struct memo *earlier;
+    long double contents[];
+} memo;
+
+static memo *memos;
+
+static void forget(void *newest) {
+    memos = ((memo *)newest)->earlier;
+}
+
+void *bench_memo(const kops_tensor *group, int64_t bytes) {
+    for (memo *known = memos; known; known = known->earlier)
+        if (known->group == group->data) return known->contents;
+    memo *made = bench_alloc((int64_t)sizeof *made + bytes);
+    made->group = group->data, made->earlier = memos;
+    bench_defer(forget, memos = made);
+    return made->contents;
 }

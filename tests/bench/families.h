@@ -25,10 +25,11 @@ enum {
 
     I8_WEIGHTS = 1 << 12, /* b is packed as i8, with a scale for each column */
 
-    REPRODUCIBLE = 1 << 13 /* kops runs in that mode, and the others as they always do */
+    REPRODUCIBLE = 1 << 13, /* kops runs in that mode, and the others as they always do */
+    LOGARITHM = 1 << 14     /* of the softmax */
 };
 
-prepare_fn prepare_add, prepare_mul, prepare_copy;
+prepare_fn prepare_add, prepare_mul, prepare_binary, prepare_copy;
 prepare_fn prepare_function, prepare_bell, prepare_heat;
 prepare_fn prepare_sum, prepare_dot, prepare_outer, prepare_statistic, prepare_variance;
 prepare_fn prepare_running_sum;

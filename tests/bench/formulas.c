@@ -9,6 +9,10 @@ static bench_truth true_function(const bench_problem *p, int64_t index) {
     double y = x;
     if (p->row->op == KOPS_OP_EXP) y = exp(x);
     if (p->row->op == KOPS_OP_LOG) y = log(x);
+    if (p->row->op == KOPS_OP_ABS) y = fabs(x);
+    if (p->row->op == KOPS_OP_SQRT) y = sqrt(x);
+    if (p->row->op == KOPS_OP_SIN) y = sin(x);
+    if (p->row->op == KOPS_OP_SIGMOID) y = 1 / (1 + exp(-x));
     if (p->row->op == KOPS_OP_TANH) y = tanh(x);
     if (p->row->op == KOPS_OP_GELU) y = x / 2 * erfc(-x * M_SQRT1_2);
     return (bench_truth){y, fabs(y)};
@@ -21,11 +25,11 @@ static void run_function(void *state) {
 
 void prepare_function(bench_problem *p) {
     const bench_row *row = p->row;
-    p->a = bench_random(row->dtype, row->shape, 0.01, 8);
-    p->out = bench_tensor(row->dtype, row->shape);
+    p->a = bench_strided(row->dtype, row->shape, row->strides.a, 0.01, 8);
+    p->out = bench_output(row, row->shape);
     p->truth = true_function;
-    p->bound = (row->op == KOPS_OP_GELU ? 4 : 2) * bench_epsilon(row->dtype);
-    p->bytes_read = bench_bytes(&p->a);
+    p->bound = (row->op >= KOPS_OP_SIGMOID ? 4 : 2) * bench_epsilon(row->dtype);
+    p->bytes_read = bench_traffic(&p->a);
     bench_enter(p, KOPS, run_function, p);
     bench_offer(p, (bench_step){STEP_FUNCTION, p->out, p->a, .op = row->op});
 }

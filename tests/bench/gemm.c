@@ -18,7 +18,7 @@ static bench_truth true_product(const bench_problem *p, int64_t index) {
     const double bias = p->bias.data ? bench_load(&p->bias, index % n) : 0;
     bench_truth truth = {bias, fabs(bias)};
     for (int64_t i = 0; i < k; i++) {
-        const double term = bench_load(&a, i) * bench_load(&b, i * b.stride[0]);
+        const double term = bench_element(&a, i) * bench_element(&b, i);
         truth.value += term;
         truth.magnitude += fabs(term);
     }
@@ -45,18 +45,30 @@ static void release_packed(void *packed) {
 }
 
 /* An operand that may be rounded to bf16 holds values that bf16 has, so that the check is tight. */
-static kops_tensor operand(kops_dtype dtype, int64_t rows, int64_t cols, bool fits_bf16) {
-    if (dtype == KOPS_U8) return bench_random(dtype, SHAPE(rows, cols), 0, 255);
-    if (dtype == KOPS_I8) return bench_random(dtype, SHAPE(rows, cols), -128, 127);
-    const kops_tensor x = bench_random(fits_bf16 ? KOPS_BF16 : dtype, SHAPE(rows, cols), -1, 1);
-    return fits_bf16 ? bench_convert(x, dtype) : x;
+static kops_tensor operand(kops_dtype dtype, int64_t rows, int64_t cols, const int64_t *strides,
+                           bool fits_bf16) {
+    const double low = dtype == KOPS_U8   ? 0
+                       : dtype == KOPS_I8 ? -128
+                                          : -1,
+                 high = dtype >= KOPS_F16 ? 1 : low + 255;
+    const kops_tensor x = bench_strided(dtype, SHAPE(rows, cols), strides, low, high);
+    if (fits_bf16) {
+        const kops_tensor rounded = bench_convert(x, KOPS_BF16);
+        bench_must(kops_copy(NULL, &x, &rounded));
+    }
+    return x;
+}
+
+static kops_tensor batched(const bench_problem *p, kops_tensor x) {
+    const int64_t batch = p->row->batch;
+    return batch ? kops_reshape(x, 3, SHAPE(batch, x.shape[0] / batch, x.shape[1])) : x;
 }
 
 /* Peers may use f32 throughout, or whatever bf16 the row allows kops. */
 static void offer(bench_problem *p) {
     const unsigned variant = p->row->variant;
-    bench_step step = {variant & PACKED ? STEP_LINEAR : STEP_MATMUL, p->out, p->a, p->b,
-                       .bias = p->bias};
+    bench_step step = {variant & PACKED ? STEP_LINEAR : STEP_MATMUL, batched(p, p->out),
+                       batched(p, p->a), batched(p, p->b), .bias = p->bias};
     const bench_step activation = {STEP_FUNCTION, p->out, p->out, .op = p->row->op};
     bench_offer_steps(p, (bench_step[]){step, activation}, p->row->op ? 2 : 1);
     if (!(variant & BF16_WEIGHTS)) return;
@@ -67,12 +79,6 @@ static void offer(bench_problem *p) {
     } else {
         bench_offer(p, step);
     }
-}
-
-static kops_tensor placed(const bench_problem *p, kops_tensor x) {
-    const int64_t batch = p->row->batch;
-    x = bench_place(x);
-    return batch ? kops_reshape(x, 3, SHAPE(batch, x.shape[0] / batch, x.shape[1])) : x;
 }
 
 /* Peers get i8 weights as f32, which with scales of 1 is the same problem. */
@@ -100,10 +106,10 @@ void prepare_product(bench_problem *p) {
     const kops_dtype b_dtype = floating && !(variant & I8_WEIGHTS) ? row->dtype : KOPS_I8;
     const kops_dtype packed_dtype = narrow ? KOPS_BF16 : b_dtype;
     p->out = bench_tensor(sum, SHAPE(count * m, n));
-    p->a = operand(row->dtype, count * m, k, variant & BF16_MATH);
-    p->b = variant & TRANSPOSED ? kops_transpose(operand(b_dtype, n, k, narrow), 0, 1)
-                                : operand(b_dtype, count * k, n, narrow);
-    if (floating && variant & PACKED) p->bias = operand(KOPS_F32, 1, n, false);
+    p->a = operand(row->dtype, count * m, k, row->strides.a, variant & BF16_MATH);
+    p->b =
+        operand(b_dtype, count * k, n, variant & TRANSPOSED ? SHAPE(1, k) : row->strides.b, narrow);
+    if (floating && variant & PACKED) p->bias = bench_random(KOPS_F32, SHAPE(1, n), -1, 1);
     p->truth = true_product;
     p->bound = (double)(k + 8) * bench_epsilon(sum);
     p->bytes_read = bench_bytes(&p->a) + count * k * n * (int64_t)kops_dtype_size(packed_dtype);
@@ -117,7 +123,8 @@ void prepare_product(bench_problem *p) {
     if (variant & REPRODUCIBLE) bench_must(kops_set_math(p->ctx, KOPS_MATH_REPRODUCIBLE));
     product *x = p->extra = bench_alloc(sizeof *x);
     if (variant & PACKED) pack(p, x, packed_dtype);
-    x->c = placed(p, p->out), x->a = placed(p, p->a), x->b = placed(p, p->b);
+    x->c = bench_place(batched(p, p->out));
+    x->a = bench_place(batched(p, p->a)), x->b = bench_place(batched(p, p->b));
     bench_enter(p, KOPS, variant & PACKED ? run_packed : run_matmul, p);
-    if (!row->batch) offer(p);
+    offer(p);
 }

@@ -1,21 +1,24 @@
-/* kops-bench: times kops beside oneDNN, OpenBLAS, plain OpenMP loops and the machine's limits. */
+/* kops-bench: times kops beside oneDNN, OpenBLAS, PyTorch, plain OpenMP loops and the machine's
+ * limits. */
 #include "peers.h"
 
 #include <stdio.h>
 
 const char bench_program[] = "kops-bench";
-const contestant bench_columns[] = {KOPS, ONEDNN, OPENBLAS, LOOP, CONTESTANTS};
+const contestant bench_columns[] = {KOPS, ONEDNN, OPENBLAS, PYTORCH, LOOP, CONTESTANTS};
 const char bench_legend[] =
     "of limit  the time to only move the bytes, or only do the multiply-adds, over that of kops";
 const bool bench_has_targets = false;
 const double bench_shortest_batch = 100e-6;
 
 void bench_begin(void) {
-    printf("peers: oneDNN %s; OpenBLAS %s\n", onednn_version(), openblas_version());
+    printf("peers: oneDNN %s; OpenBLAS %s; PyTorch %s\n", onednn_version(), openblas_version(),
+           pytorch_version());
 }
 
 void bench_offer_steps(bench_problem *p, const bench_step *steps, int count) {
     onednn_offer(p, steps, count);
+    pytorch_offer(p, steps, count);
     if (count == 1) openblas_offer(p, steps);
 }
 

@@ -1,5 +1,5 @@
-/* Problems for the norms of a network's layers, and softmax. Each row of a matrix has its own
- * statistics; group norm takes batch x channels x pixels. */
+/* Problems for the norms of a network's layers, and softmax. Unless a row names axes, each row of
+ * a matrix has its own statistics; group norm takes batch x channels x pixels. */
 #include "families.h"
 #include "peers.h"
 
@@ -10,44 +10,64 @@ static int64_t groups(const bench_problem *p) {
     return p->row->shape[1] % 16 ? 1 : 16;
 }
 
-static int64_t sharing_statistics(const bench_problem *p) {
-    const int64_t *shape = p->row->shape;
-    return shape[2] ? shape[1] / groups(p) * shape[2] : shape[1];
+static unsigned axes_of(const bench_problem *p) {
+    return p->row->axes ? p->row->axes : 1 << 1;
 }
 
-static bench_truth true_norm(const bench_problem *p, int64_t index) {
-    const int64_t n = sharing_statistics(p), first = index - index % n;
-    double mean = 0, squares = 0, reach = 0;
-    for (int64_t i = 0; p->row->prepare != prepare_rms_norm && i < n; i++)
-        mean += bench_load(&p->a, first + i) / (double)n;
+/* To the checks and to peers, each group of a group norm is a row of a matrix. */
+static kops_tensor as_seen(const bench_problem *p, kops_tensor x) {
+    if (p->row->prepare != prepare_group_norm) return x;
+    const int64_t rows = x.shape[0] * groups(p);
+    return kops_reshape(x, 2, SHAPE(rows, bench_count(&x) / rows));
+}
+
+/* Of the elements that share statistics. */
+typedef struct statistics {
+    double least, most, mean, root, exps;
+    bool known;
+} statistics;
+
+static statistics find_statistics(const kops_tensor *x, step_kind kind) {
+    const int64_t n = bench_count(x);
+    const double origin = kind == STEP_RMS_NORM ? 0 : bench_element(x, 0);
+    statistics s = {INFINITY, -INFINITY, .known = true};
+    long double sum = 0, squares = 0, exps = 0;
     for (int64_t i = 0; i < n; i++) {
-        const double distance = fabs(bench_load(&p->a, first + i) - mean);
-        squares += distance * distance;
-        reach = fmax(reach, distance);
+        const double term = bench_element(x, i);
+        const long double deviation = (long double)term - origin;
+        if (term < s.least) s.least = term;
+        if (term > s.most) s.most = term;
+        if (kind == STEP_LAYER_NORM) sum += deviation;
+        if (kind >= STEP_SOFTMAX) exps += exp(term);
+        squares += deviation * deviation;
     }
-    const double root = sqrt(squares / (double)n);
-    return (bench_truth){(bench_load(&p->a, index) - mean) / root, reach / root};
+    s.mean = (double)(origin + sum / n), s.exps = (double)exps;
+    s.root = sqrt((double)((squares - sum * sum / n) / n));
+    return s;
 }
 
-static bench_truth true_softmax(const bench_problem *p, int64_t index) {
-    const int64_t n = sharing_statistics(p), first = index - index % n;
-    double sum = 0, most = 0;
-    for (int64_t i = 0; i < n; i++) {
-        const double term = exp(bench_load(&p->a, first + i));
-        sum += term;
-        most = fmax(most, term);
+static bench_truth true_result(const bench_problem *p, int64_t index) {
+    const step_kind kind = *(const step_kind *)p->extra;
+    const kops_tensor a = as_seen(p, p->a), group = bench_group(a, axes_of(p), a.shape, index);
+    statistics *s = bench_memo(&group, sizeof *s);
+    if (!s->known) *s = find_statistics(&group, kind);
+    const double x = bench_element(&a, index), reach = fmax(s->most - s->mean, s->mean - s->least);
+    if (kind == STEP_SOFTMAX) return (bench_truth){exp(x) / s->exps, exp(s->most) / s->exps};
+    if (kind == STEP_LOG_SOFTMAX)
+        return (bench_truth){x - log(s->exps), fmax(1, log(s->exps) - s->least)};
+    return s->root ? (bench_truth){(x - s->mean) / s->root, reach / s->root} : (bench_truth){0};
+}
+
+static void run(void *state) {
+    const bench_problem *p = state;
+    const kops_tensor *out = &p->placed.out, *x = &p->placed.a;
+    const kops_axes axes = bench_axes(axes_of(p));
+    switch (*(const step_kind *)p->extra) {
+    case STEP_LAYER_NORM: bench_must(kops_layer_norm(p->ctx, out, x, axes, NULL, NULL, 0)); break;
+    case STEP_RMS_NORM: bench_must(kops_rms_norm(p->ctx, out, x, axes, NULL, 0)); break;
+    case STEP_SOFTMAX: bench_must(kops_softmax(p->ctx, out, x, axes)); break;
+    default: bench_must(kops_log_softmax(p->ctx, out, x, axes));
     }
-    return (bench_truth){exp(bench_load(&p->a, index)) / sum, most / sum};
-}
-
-static void run_layer_norm(void *state) {
-    const bench_problem *p = state;
-    bench_must(kops_layer_norm(p->ctx, &p->placed.out, &p->placed.a, KOPS_AXIS(1), NULL, NULL, 0));
-}
-
-static void run_rms_norm(void *state) {
-    const bench_problem *p = state;
-    bench_must(kops_rms_norm(p->ctx, &p->placed.out, &p->placed.a, KOPS_AXIS(1), NULL, 0));
 }
 
 static void run_group_norm(void *state) {
@@ -55,31 +75,24 @@ static void run_group_norm(void *state) {
     bench_must(kops_group_norm(p->ctx, &p->placed.out, &p->placed.a, groups(p), NULL, NULL, 0));
 }
 
-static void run_softmax(void *state) {
-    const bench_problem *p = state;
-    bench_must(kops_softmax(p->ctx, &p->placed.out, &p->placed.a, KOPS_AXIS(1)));
-}
-
-/* Peers see a matrix whose rows share statistics. */
-static void prepare(bench_problem *p, run_fn *run, step_kind kind) {
+static void prepare(bench_problem *p, run_fn *in_kops, step_kind kind) {
     const bench_row *row = p->row;
-    p->a = bench_random(row->dtype, row->shape, -4, 4);
-    p->out = bench_tensor(row->dtype, row->shape);
-    p->truth = kind == STEP_SOFTMAX ? true_softmax : true_norm;
+    p->a = bench_strided(row->dtype, row->shape, row->strides.a, -4, 4);
+    p->out = bench_output(row, row->shape);
+    *(step_kind *)(p->extra = bench_alloc(sizeof kind)) = kind;
+    p->truth = true_result;
     p->bound = 16 * bench_epsilon(row->dtype);
-    p->bytes_read = bench_bytes(&p->a);
-    bench_enter(p, KOPS, run, p);
-    const int64_t n = sharing_statistics(p), matrix[] = {bench_count(&p->a) / n, n};
-    bench_offer(
-        p, (bench_step){kind, kops_reshape(p->out, 2, matrix), .a = kops_reshape(p->a, 2, matrix)});
+    p->bytes_read = bench_traffic(&p->a);
+    bench_enter(p, KOPS, in_kops, p);
+    bench_offer(p, (bench_step){kind, as_seen(p, p->out), as_seen(p, p->a), .axes = axes_of(p)});
 }
 
 void prepare_layer_norm(bench_problem *p) {
-    prepare(p, run_layer_norm, STEP_LAYER_NORM);
+    prepare(p, run, STEP_LAYER_NORM);
 }
 
 void prepare_rms_norm(bench_problem *p) {
-    prepare(p, run_rms_norm, STEP_RMS_NORM);
+    prepare(p, run, STEP_RMS_NORM);
 }
 
 void prepare_group_norm(bench_problem *p) {
@@ -87,5 +100,5 @@ void prepare_group_norm(bench_problem *p) {
 }
 
 void prepare_softmax(bench_problem *p) {
-    prepare(p, run_softmax, STEP_SOFTMAX);
+    prepare(p, run, p->row->variant & LOGARITHM ? STEP_LOG_SOFTMAX : STEP_SOFTMAX);
 }

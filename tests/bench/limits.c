@@ -112,10 +112,13 @@ void bench_enter_limits(bench_problem *p) {
         bench_enter(p, PEAK, peak[p->multiplied_as], p);
     }
     if (!p->bytes_read) return;
+    /* An output with gaps has to be read, too. */
+    const int64_t lines = bench_traffic(&p->out);
+    const int64_t bytes_read = p->bytes_read + (lines > bench_bytes(&p->out) ? lines : 0);
     traffic *ways = bench_alloc(2 * sizeof *ways);
-    ways[0] = ways[1] = (traffic){.in = bench_alloc(p->bytes_read),
+    ways[0] = ways[1] = (traffic){.in = bench_alloc(bytes_read),
                                   .out = p->out.data,
-                                  .stream_length = p->bytes_read / VECTOR_BYTES / STREAMS,
+                                  .stream_length = bytes_read / VECTOR_BYTES / STREAMS,
                                   .out_length = bench_bytes(&p->out) / VECTOR_BYTES};
     ways[1].bypass_cache = true;
     bench_enter(p, BANDWIDTH, move_bytes, &ways[0]);

@@ -1,5 +1,7 @@
 /* Runs the rows that the command line asks for. */
+#include "families.h"
 #include "report.h"
+#include "sweep.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -12,15 +14,18 @@ static const char usage[] =
     "[OPTION]... [REGEX]\n"
     "Checks and times the rows whose names match REGEX, or all. Fails if kops is wrong.\n"
     "  --csv FILE    also write the figures to FILE\n"
-    "  --seconds S   time each contestant for S seconds a row (default 0.12)\n"
+    "  --seconds S   time each contestant for S seconds a row (default 0.12, or in a sweep 0.02)\n"
     "  --cap N       cut each extent down to N, for a quick check\n"
+    "  --sweep N     run N random cases in place of the rows, and rank them\n"
+    "  --from N      the number of the sweep's first case (default 1)\n"
+    "  --most N      leave out the sweep's cases with more than N elements\n"
     "  --list        only print the rows' names\n"
     "KOPS_NUM_THREADS sets the threads of every contestant.\n";
 
 typedef struct settings {
     const char *filter, *csv_path;
     double seconds;
-    int64_t cap;
+    int64_t cap, sweep, from, most;
     bool list;
 } settings;
 
@@ -28,12 +33,24 @@ static int print_usage(FILE *to) {
     return fprintf(to, "Usage: %s %s", bench_program, usage);
 }
 
+static int64_t whole_number(int least, const char *rule) {
+    char *end;
+    const int64_t number = strtoll(optarg, &end, 10);
+    if (*end || number < least || number > INT32_MAX) bench_fail(optarg, rule);
+    return number;
+}
+
 static settings parse(int argc, char **argv) {
-    static const struct option options[] = {
-        {"csv", required_argument, NULL, 'c'}, {"seconds", required_argument, NULL, 's'},
-        {"cap", required_argument, NULL, 'n'}, {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},      {0}};
-    settings s = {.filter = "", .seconds = 0.12, .cap = INT64_MAX};
+    static const struct option options[] = {{"csv", required_argument, NULL, 'c'},
+                                            {"seconds", required_argument, NULL, 's'},
+                                            {"cap", required_argument, NULL, 'n'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"sweep", required_argument, NULL, 'w'},
+                                            {"from", required_argument, NULL, 'f'},
+                                            {"most", required_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    settings s = {.filter = "", .seconds = -1, .cap = INT64_MAX, .from = 1, .most = INT64_MAX};
     char *end;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
@@ -44,17 +61,27 @@ static settings parse(int argc, char **argv) {
             if (end == optarg || *end || !(s.seconds >= 0 && s.seconds <= 3600))
                 bench_fail(optarg, "--seconds takes a number from 0 to 3600");
             break;
-        case 'n':
-            s.cap = strtoll(optarg, &end, 10);
-            if (*end || s.cap < 4) bench_fail(optarg, "--cap takes a whole number from 4 up");
-            break;
+        case 'n': s.cap = whole_number(4, "--cap takes a whole number from 4 up"); break;
+        case 'w': s.sweep = whole_number(1, "--sweep takes a whole number from 1 up"); break;
+        case 'f': s.from = whole_number(1, "--from takes a whole number from 1 up"); break;
+        case 'm': s.most = whole_number(1, "--most takes a whole number from 1 up"); break;
         case 'h': exit(print_usage(stdout) < 0);
         default: print_usage(stderr); exit(EXIT_FAILURE);
         }
     }
     if (optind < argc) s.filter = argv[optind++];
     if (optind < argc) bench_fail(argv[optind], "there can be only one REGEX");
+    if (s.sweep && s.cap < INT64_MAX) bench_fail("--cap", "a sweep takes --most instead");
+    if (s.seconds < 0) s.seconds = s.sweep ? 0.02 : 0.12;
     return s;
+}
+
+static void run_alone(void *state) {
+    const bench_problem *p = state;
+    const int threads = kops_get_threads(p->ctx);
+    bench_must(kops_set_threads(p->ctx, 1));
+    p->entries->run(p->entries->state);
+    bench_must(kops_set_threads(p->ctx, threads));
 }
 
 /* Returns whether kops was right. */
@@ -74,6 +101,7 @@ static bool run_row(const char *name, bench_row row, const settings *s, FILE *cs
     p.placed.a = bench_place(p.a), p.placed.b = bench_place(p.b);
     if (row.loop) bench_enter(&p, LOOP, row.loop, &p);
     bench_enter_limits(&p);
+    if (s->sweep && kops_get_threads(p.ctx) > 1) bench_enter(&p, ALONE, run_alone, &p);
 
     bench_result results[CONTESTANTS];
     bench_measure(&p, s->seconds, results);
@@ -81,6 +109,28 @@ static bool run_row(const char *name, bench_row row, const settings *s, FILE *cs
     bench_release();
     kops_context_destroy(p.ctx);
     return !results[KOPS].wrong;
+}
+
+static int64_t elements_of(const bench_row *row) {
+    int64_t count = row->batch ? row->batch : 1;
+    const int64_t *n = row->shape;
+    if (row->prepare == prepare_product) return count * (n[0] * n[1] + (n[0] + n[1]) * n[2]);
+    for (int axis = 0; axis < MOST_AXES && n[axis]; axis++) count *= n[axis];
+    return count;
+}
+
+/* Gives false past the last row, or the sweep's last case. */
+static bool find_row(const settings *s, int64_t index, bench_row *row, char name[NAME_BYTES]) {
+    if (s->sweep) {
+        *row = sweep_case(s->from + index, name);
+        return index < s->sweep;
+    }
+    const bench_family *family = bench_families;
+    for (; family->name && index >= family->count; family++) index -= family->count;
+    if (!family->name) return false;
+    *row = family->rows[index];
+    snprintf(name, NAME_BYTES, "%s %s", family->name, row->name);
+    return true;
 }
 
 int main(int argc, char **argv) {
@@ -93,18 +143,15 @@ int main(int argc, char **argv) {
 
     int matches = 0;
     bool right = true;
-    for (const bench_family *family = bench_families; family->name; family++) {
-        for (int r = 0; r < family->count; r++) {
-            const bench_row *row = &family->rows[r];
-            char name[128];
-            snprintf(name, sizeof name, "%s %s", family->name, row->name);
-            if (regexec(&filter, name, 0, NULL, 0)) continue;
-            if (matches++ == 0 && !s.list) report_begin(csv);
-            if (s.list)
-                puts(name);
-            else
-                right &= run_row(name, *row, &s, csv);
-        }
+    bench_row row;
+    char name[NAME_BYTES];
+    for (int64_t index = 0; find_row(&s, index, &row, name); index++) {
+        if (regexec(&filter, name, 0, NULL, 0) || (s.sweep && elements_of(&row) > s.most)) continue;
+        if (matches++ == 0 && !s.list) report_begin(csv, s.sweep > 0);
+        if (s.list)
+            puts(name);
+        else
+            right &= run_row(name, row, &s, csv);
     }
     regfree(&filter);
     if (csv && fclose(csv)) bench_fail(s.csv_path, strerror(errno));

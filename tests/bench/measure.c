@@ -12,6 +12,8 @@ enum {
 
 /* Peers promise no bound, so they are wrong only past this share of the magnitude. */
 static const double peer_bound = 1e-3;
+/* Seconds, beside which a first call's cold caches and set-up are nothing. */
+#define LONG_CALL 0.25
 
 void bench_enter(bench_problem *p, contestant who, run_fn *run, void *state) {
     if (p->entry_count == MOST_ENTRIES) bench_fail(p->row->name, "too many entries");
@@ -81,15 +83,29 @@ static bool is_right(const bench_problem *p, contestant who, const bench_truth t
     const double bound = who == KOPS || p->bound == 0 ? p->bound : fmax(p->bound, peer_bound);
     for (int probe = 0; probe < PROBES; probe++) {
         const bench_truth truth = truths[probe];
-        const double error = fabs(bench_load(&p->out, probe_index(p, probe)) - truth.value);
+        const double error = fabs(bench_element(&p->out, probe_index(p, probe)) - truth.value);
         if (!(error <= bound * truth.magnitude + store_error(p->out.dtype, truth.value)))
             return false;
     }
     return true;
 }
 
+/* Makes the outputs that will be checked NaN, if they are floating. */
+static void spoil(const bench_problem *p) {
+    const size_t size = kops_dtype_size(p->out.dtype);
+    for (int probe = 0; probe < PROBES; probe++)
+        memset((char *)p->out.data + bench_offset(&p->out, probe_index(p, probe)) * (int64_t)size,
+               0xff, size);
+}
+
 static bool beats(bench_result a, bench_result b) {
     return b.seconds == 0 || (a.wrong == b.wrong ? a.seconds < b.seconds : b.wrong);
+}
+
+/* An entry that is far behind the first, and spends a whole allowance on one call, needs no more.
+ */
+static bool is_hopeless(double seconds, double first, double allowance) {
+    return seconds > allowance && seconds > 3 * first;
 }
 
 void bench_measure(const bench_problem *p, double seconds, bench_result results[CONTESTANTS]) {
@@ -101,16 +117,17 @@ void bench_measure(const bench_problem *p, double seconds, bench_result results[
     for (int turn = 0; turn < TURNS; turn++) {
         for (int i = 0; i < p->entry_count; i++) {
             const bench_entry *entry = &p->entries[i];
-            /* An entry that spends its whole allowance on one call gets one turn. */
-            if (turn > 0 && each[i].seconds > seconds) continue;
+            if (turn > 0 && is_hopeless(each[i].seconds, each[0].seconds, seconds)) continue;
             switch_pool(entry->who);
             if (turn == 0) {
-                memset(p->out.data, 0xff, (size_t)bench_bytes(&p->out)); /* NaN, if floating */
+                spoil(p);
+                const double start = read_clock(CLOCK_MONOTONIC);
                 bench_solve(p, entry);
+                each[i].seconds = read_clock(CLOCK_MONOTONIC) - start;
                 each[i].wrong = entry->who < BANDWIDTH && !is_right(p, entry->who, truths);
-                each[i].seconds = INFINITY;
             }
-            each[i].seconds = fmin(each[i].seconds, take_turn(entry, seconds / TURNS));
+            if (i == 0 || !is_hopeless(each[i].seconds, each[0].seconds, LONG_CALL))
+                each[i].seconds = fmin(each[i].seconds, take_turn(entry, seconds / TURNS));
             if (beats(each[i], results[entry->who])) results[entry->who] = each[i];
         }
     }

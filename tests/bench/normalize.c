@@ -57,12 +57,12 @@ enum { MOST_STEPS = 3 };
 static int by_layer_norm(const bench_problem *p, kops_tensor out, kops_tensor in,
                          bench_step *steps) {
     if (p->row->variant & BY_BAND) {
-        steps[0] = (bench_step){STEP_LAYER_NORM, out, .a = in};
+        steps[0] = (bench_step){STEP_LAYER_NORM, out, in, .axes = 1 << 1};
         return 1;
     }
     const kops_tensor planes = kops_matrix(p->b.data, KOPS_F32, in.shape[1], in.shape[0]);
     steps[0] = (bench_step){STEP_COPY, planes, .a = kops_transpose(in, 0, 1)};
-    steps[1] = (bench_step){STEP_LAYER_NORM, planes, .a = planes};
+    steps[1] = (bench_step){STEP_LAYER_NORM, planes, planes, .axes = 1 << 1};
     steps[2] = (bench_step){STEP_COPY, kops_transpose(out, 0, 1), .a = planes};
     return 3;
 }

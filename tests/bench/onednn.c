@@ -5,6 +5,7 @@
 #include <dnnl.h>
 #include <dnnl_debug.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct ready_step {
     dnnl_primitive_t primitive;
@@ -162,6 +163,11 @@ static dnnl_alg_kind_t algorithm_of(int op) {
     case KOPS_OP_LOG: return dnnl_eltwise_log;
     case KOPS_OP_TANH: return dnnl_eltwise_tanh;
     case KOPS_OP_GELU: return dnnl_eltwise_gelu_erf;
+    case KOPS_OP_ABS: return dnnl_eltwise_abs;
+    case KOPS_OP_SQRT: return dnnl_eltwise_sqrt;
+    case KOPS_OP_SIGMOID: return dnnl_eltwise_logistic;
+    case KOPS_OP_DIV: return dnnl_binary_div;
+    case KOPS_OP_MAXIMUM: return dnnl_binary_max;
     case KOPS_MAX: return dnnl_reduction_max;
     case KOPS_NORM2: return dnnl_reduction_norm_lp_sum;
     default: return dnnl_alg_kind_undef;
@@ -174,20 +180,29 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *made, const bench_step *s,
     layout b = s->kind == STEP_LINEAR ? make_layout(&s->b, type_of(&s->b), true) : layout_of(&s->b);
     const dnnl_prop_kind_t forward = dnnl_forward_inference;
     const dnnl_alg_kind_t algorithm = algorithm_of(s->op);
+    const int axis = s->axes ? __builtin_ctz(s->axes) : 0;
+    const bool alike = !memcmp(s->a.stride, s->out.stride, (size_t)s->a.ndim * sizeof *s->a.stride);
     if (s->op && !algorithm) return dnnl_unimplemented;
     switch (s->kind) {
     case STEP_COPY: return dnnl_reorder_primitive_desc_create(made, a, engine, out, engine, attr);
     case STEP_ADD: return DESCRIBE(made, binary, attr, dnnl_binary_add, a, b, out);
     case STEP_MUL: return DESCRIBE(made, binary, attr, dnnl_binary_mul, a, b, out);
+    case STEP_BINARY: return DESCRIBE(made, binary, attr, algorithm, a, b, out);
     case STEP_SUM: return DESCRIBE(made, reduction, attr, dnnl_reduction_sum, a, out, 0, 0);
     case STEP_MEAN: return DESCRIBE(made, reduction, attr, dnnl_reduction_mean, a, out, 0, 0);
     case STEP_STATISTIC: return DESCRIBE(made, reduction, attr, algorithm, a, out, 2, 0);
     case STEP_FUNCTION:
+        if (!alike) return dnnl_unimplemented;
         return DESCRIBE(made, eltwise_forward, attr, forward, algorithm, SOURCE_AND_RESULT(a, out),
                         0, 0);
     case STEP_SOFTMAX:
-        return DESCRIBE(made, softmax_v2_forward, attr, forward, dnnl_softmax_accurate, a, out, 1);
+    case STEP_LOG_SOFTMAX:
+        if (s->axes != 1u << axis) return dnnl_unimplemented;
+        return DESCRIBE(made, softmax_v2_forward, attr, forward,
+                        s->kind == STEP_SOFTMAX ? dnnl_softmax_accurate : dnnl_softmax_log, a, out,
+                        axis);
     case STEP_LAYER_NORM:
+        if (!alike || s->a.ndim < 2 || axis != s->a.ndim - 1) return dnnl_unimplemented;
         return DESCRIBE(made, layer_normalization_forward, attr, forward, SOURCE_AND_RESULT(a, out),
                         NULL, 0, 0);
     case STEP_BATCH_NORM:
@@ -201,9 +216,15 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *made, const bench_step *s,
     }
 }
 
+static bool can_describe(const kops_tensor *x) {
+    for (int axis = 0; axis < x->ndim; axis++)
+        if (x->stride[axis] < 0) return false;
+    return !x->data || type_of(x);
+}
+
 /* Returns false if oneDNN cannot take the step. */
 static bool make_ready(ready_step *ready, bench_step s, bool inner_product) {
-    if (!type_of(&s.out) || !type_of(&s.a) || (s.b.data && !type_of(&s.b))) return false;
+    if (!can_describe(&s.out) || !can_describe(&s.a) || !can_describe(&s.b)) return false;
     if (inner_product && s.kind == STEP_LINEAR) {
         s.b = kops_transpose(s.b, 0, 1);
         if (s.bias.data) s.bias = kops_select(s.bias, 0, 0);
@@ -244,16 +265,19 @@ static void run_gemm_call(void *state) {
     const bench_step *s = state;
     const int64_t m = s->a.shape[0], k = s->a.shape[1], n = s->b.shape[1];
     const char b_form = is_transposed(&s->b) ? 'T' : 'N';
-    const int64_t ldb = is_transposed(&s->b) ? k : n;
+    const char a_form = is_transposed(&s->a) ? 'T' : 'N';
+    const int64_t lda = leading_dimension(&s->a), ldb = leading_dimension(&s->b);
     const void *a = s->a.data, *b = s->b.data;
     void *c = s->out.data;
     const int32_t offset = 0;
     if (s->a.dtype == KOPS_U8)
-        must(dnnl_gemm_u8s8s32('N', b_form, 'F', m, n, k, 1, a, k, 0, b, ldb, 0, 0, c, n, &offset));
+        must(dnnl_gemm_u8s8s32(a_form, b_form, 'F', m, n, k, 1, a, lda, 0, b, ldb, 0, 0, c, n,
+                               &offset));
     else if (s->a.dtype == KOPS_I8)
-        must(dnnl_gemm_s8s8s32('N', b_form, 'F', m, n, k, 1, a, k, 0, b, ldb, 0, 0, c, n, &offset));
+        must(dnnl_gemm_s8s8s32(a_form, b_form, 'F', m, n, k, 1, a, lda, 0, b, ldb, 0, 0, c, n,
+                               &offset));
     else
-        must(dnnl_sgemm('N', b_form, m, n, k, 1, a, k, b, ldb, 0, c, n));
+        must(dnnl_sgemm(a_form, b_form, m, n, k, 1, a, lda, b, ldb, 0, c, n));
 }
 
 void onednn_offer(bench_problem *p, const bench_step *steps, int count) {
@@ -267,8 +291,8 @@ void onednn_offer(bench_problem *p, const bench_step *steps, int count) {
         enter_program(p, steps, count, true);
 
     const bool is_product = last->kind == STEP_MATMUL || last->kind == STEP_LINEAR;
-    if (is_product && count == 1 && !last->bias.data &&
-        (last->b.dtype == KOPS_I8 || last->b.dtype == KOPS_F32)) {
+    if (is_product && count == 1 && !last->bias.data && leading_dimension(&last->a) &&
+        leading_dimension(&last->b) && (last->b.dtype == KOPS_I8 || last->b.dtype == KOPS_F32)) {
         bench_step *kept = bench_alloc(sizeof *kept);
         *kept = *last;
         bench_enter(p, ONEDNN, run_gemm_call, kept);

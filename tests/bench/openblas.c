@@ -17,73 +17,97 @@ static blasint extent(const kops_tensor *x, int axis) {
     return (blasint)x->shape[axis];
 }
 
+static CBLAS_TRANSPOSE form(const kops_tensor *x, bool flipped) {
+    return is_transposed(x) != flipped ? CblasTrans : CblasNoTrans;
+}
+
+static blasint ld(const kops_tensor *x) {
+    return (blasint)leading_dimension(x);
+}
+
+static blasint step_of(const kops_tensor *vector, int axis) {
+    return vector->shape[axis] > 1 ? (blasint)vector->stride[axis] : 1;
+}
+
+/* Calls the routine for the step's dtype. */
+#define BLAS(s, name, ...) \
+    ((s)->out.dtype == KOPS_F32 ? cblas_s##name(__VA_ARGS__) : cblas_d##name(__VA_ARGS__))
+
+static void put(const bench_step *s, double value) {
+    if (s->out.dtype == KOPS_F32)
+        *(float *)s->out.data = (float)value;
+    else
+        *(double *)s->out.data = value;
+}
+
 static void transpose(void *state) {
     const bench_step *s = state;
-    const blasint rows = extent(&s->out, 0), cols = extent(&s->out, 1);
-    cblas_somatcopy(CblasRowMajor, CblasTrans, cols, rows, 1, s->a.data, rows, s->out.data, cols);
+    BLAS(s, omatcopy, CblasRowMajor, CblasTrans, extent(&s->out, 1), extent(&s->out, 0), 1,
+         s->a.data, ld(&s->a), s->out.data, ld(&s->out));
 }
 
 static void dot(void *state) {
     const bench_step *s = state;
-    *(float *)s->out.data = cblas_sdot(extent(&s->a, 0), s->a.data, 1, s->b.data, 1);
+    put(s,
+        BLAS(s, dot, extent(&s->a, 0), s->a.data, step_of(&s->a, 0), s->b.data, step_of(&s->b, 0)));
 }
 
 static void sum(void *state) {
     const bench_step *s = state;
-    *(float *)s->out.data = cblas_ssum(extent(&s->a, 0), s->a.data, 1);
+    put(s, BLAS(s, sum, extent(&s->a, 0), s->a.data, step_of(&s->a, 0)));
 }
 
 static void norm2(void *state) {
     const bench_step *s = state;
-    *(float *)s->out.data = cblas_snrm2(extent(&s->a, 0), s->a.data, 1);
+    put(s, BLAS(s, nrm2, extent(&s->a, 0), s->a.data, step_of(&s->a, 0)));
+}
+
+/* out = scale * (x or its transpose) @ v + beta * out. */
+static void gemv(const bench_step *s, const kops_tensor *x, bool flipped, float scale,
+                 const void *v, blasint step, float beta) {
+    const int outer = is_transposed(x);
+    BLAS(s, gemv, CblasRowMajor, form(x, flipped), extent(x, outer), extent(x, !outer), scale,
+         x->data, ld(x), v, step, beta, s->out.data, 1);
 }
 
 /* Sums or means along one axis of a matrix, as a product with b, which is all ones. */
 static void sum_by_gemv(void *state) {
     const bench_step *s = state;
-    const blasint rows = extent(&s->a, 0), cols = extent(&s->a, 1);
     const float scale = s->kind == STEP_MEAN ? 1 / (float)s->b.shape[0] : 1;
-    cblas_sgemv(CblasRowMajor, s->out.shape[0] == 1 ? CblasTrans : CblasNoTrans, rows, cols, scale,
-                s->a.data, cols, s->b.data, 1, 0, s->out.data, 1);
+    gemv(s, &s->a, s->out.shape[0] == 1, scale, s->b.data, 1, 0);
 }
 
 static void product(void *state) {
     const bench_step *s = state;
     const blasint m = extent(&s->a, 0), k = extent(&s->a, 1), n = extent(&s->b, 1);
-    const bool by_columns = is_transposed(&s->b);
     const float beta = s->bias.data ? 1 : 0;
-    float *c = s->out.data;
+    const int64_t row_bytes = bench_bytes(&s->bias);
     for (int64_t i = 0; s->bias.data && i < m; i++)
-        memcpy(c + i * n, s->bias.data, (size_t)n * sizeof *c);
+        memcpy((char *)s->out.data + i * row_bytes, s->bias.data, (size_t)row_bytes);
     if (m == 1)
-        cblas_sgemv(by_columns ? CblasColMajor : CblasRowMajor, CblasTrans, k, n, 1, s->b.data,
-                    by_columns ? k : n, s->a.data, 1, beta, c, 1);
+        gemv(s, &s->b, true, 1, s->a.data, step_of(&s->a, 1), beta);
+    else if (n == 1)
+        gemv(s, &s->a, false, 1, s->b.data, step_of(&s->b, 0), beta);
     else
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, by_columns ? CblasTrans : CblasNoTrans, m, n, k, 1,
-                    s->a.data, k, s->b.data, by_columns ? k : n, beta, c, n);
-}
-
-static void product_f64(void *state) {
-    const bench_step *s = state;
-    const blasint m = extent(&s->a, 0), k = extent(&s->a, 1), n = extent(&s->b, 1);
-    const bool by_columns = is_transposed(&s->b);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, by_columns ? CblasTrans : CblasNoTrans, m, n, k, 1,
-                s->a.data, k, s->b.data, by_columns ? k : n, 0, s->out.data, n);
+        BLAS(s, gemm, CblasRowMajor, form(&s->a, false), form(&s->b, false), m, n, k, 1, s->a.data,
+             ld(&s->a), s->b.data, ld(&s->b), beta, s->out.data, n);
 }
 
 static run_fn *choose(const bench_step *s) {
-    if (s->kind == STEP_MATMUL && s->a.dtype == KOPS_F64) return product_f64;
-    if (s->out.dtype != KOPS_F32 || s->a.dtype != KOPS_F32) return NULL;
-    if (s->b.data && s->b.dtype != KOPS_F32) return NULL;
-    const bool matrix = s->a.ndim == 2;
+    const kops_dtype dtype = s->out.dtype;
+    if (dtype < KOPS_F32 || s->a.dtype != dtype || (s->b.data && s->b.dtype != dtype)) return NULL;
+    const bool vector = s->a.ndim == 1 && s->a.stride[0] > 0, matrix = ld(&s->a);
+    const bool one_axis = matrix && bench_count(&s->out) > 1;
     switch (s->kind) {
-    case STEP_COPY: return matrix && is_transposed(&s->a) ? transpose : NULL;
-    case STEP_DOT: return matrix ? NULL : dot;
-    case STEP_SUM: return matrix ? sum_by_gemv : sum;
-    case STEP_MEAN: return matrix ? sum_by_gemv : NULL;
-    case STEP_STATISTIC: return !matrix && s->op == KOPS_NORM2 ? norm2 : NULL;
+    case STEP_COPY:
+        return matrix && is_transposed(&s->a) && ld(&s->out) && !is_transposed(&s->out) ? transpose
+                                                                                        : NULL;
+    case STEP_DOT: return vector && s->b.stride[0] > 0 ? dot : NULL;
+    case STEP_SUM: return one_axis ? sum_by_gemv : vector ? sum : NULL;
+    case STEP_MEAN: return one_axis ? sum_by_gemv : NULL;
+    case STEP_STATISTIC: return vector && s->op == KOPS_NORM2 ? norm2 : NULL;
     case STEP_MATMUL:
-    case STEP_LINEAR: return product;
+    case STEP_LINEAR: return matrix && ld(&s->b) ? product : NULL;
     default: return NULL;
     }
 }
@@ -94,7 +118,7 @@ void openblas_offer(bench_problem *p, const bench_step *step) {
     bench_step *kept = bench_alloc(sizeof *kept);
     *kept = *step;
     if (run == sum_by_gemv)
-        kept->b = bench_random(KOPS_F32, SHAPE(step->a.shape[step->out.shape[0] != 1]), 1, 1);
+        kept->b = bench_random(step->a.dtype, SHAPE(step->a.shape[step->out.shape[0] != 1]), 1, 1);
     openblas_set_num_threads(kops_get_threads(p->ctx));
     bench_enter(p, OPENBLAS, run, kept);
 }

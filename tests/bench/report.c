@@ -1,13 +1,18 @@
 /* Turns times into speeds and ratios, and prints them. */
 #include "report.h"
+#include "ranking.h"
 
 #include <math.h>
 
-enum { NAME_WIDTH = 46 };
+enum { STREAMING_BYTES = 64 * MI }; /* more than most processes have of a cache */
+
+static int name_width;
+static bool sweeping;
 
 static const char *const titles[CONTESTANTS] = {
-    [KOPS] = "kops", [ONEDNN] = "oneDNN", [OPENBLAS] = "OpenBLAS", [LOOP] = "loop",
-    [CUB] = "CUB",   [CUBLAS] = "cuBLAS", [BANDWIDTH] = "copy",    [LAUNCH] = "launch"};
+    [KOPS] = "kops",       [ONEDNN] = "oneDNN",  [OPENBLAS] = "OpenBLAS",
+    [PYTORCH] = "PyTorch", [LOOP] = "loop",      [CUB] = "CUB",
+    [CUBLAS] = "cuBLAS",   [BANDWIDTH] = "copy", [LAUNCH] = "launch"};
 
 /* A ratio or speed that does not apply is 0. */
 typedef struct figures {
@@ -36,12 +41,13 @@ static figures work_out(const bench_problem *p, const bench_result results[CONTE
                      .unit = by_arithmetic ? "Gop/s" : "GB/s"};
 }
 
-void report_begin(FILE *csv) {
+void report_begin(FILE *csv, bool sweep) {
+    sweeping = sweep, name_width = sweep ? 76 : 46;
     char machine[4096];
     kops_describe(machine, sizeof machine);
     fputs(machine, stdout);
     bench_begin();
-    printf("\n%-*s", NAME_WIDTH, "time of a call");
+    printf("\n%-*s", name_width, "time of a call");
     for (const contestant *who = bench_columns; *who < CONTESTANTS; who++)
         printf("%9s ", titles[*who]);
     printf("%7s%9s%12s%s\n", "x peer", "of limit", "speed", bench_has_targets ? "  target" : "");
@@ -104,7 +110,7 @@ static void print_speed(const figures *f) {
 void report_row(FILE *csv, const char *name, const bench_problem *p,
                 const bench_result results[CONTESTANTS]) {
     const figures f = work_out(p, results);
-    printf("%-*s", NAME_WIDTH, name);
+    printf("%-*s", name_width, name);
     for (const contestant *who = bench_columns; *who < CONTESTANTS; who++)
         print_time(results[*who]);
     if (f.over_peer > 0)
@@ -119,6 +125,12 @@ void report_row(FILE *csv, const char *name, const bench_problem *p,
     }
     printf("\n");
     fflush(stdout);
+    if (sweeping) {
+        const bool streams =
+            !p->multiply_adds && p->bytes_read + bench_bytes(&p->out) > STREAMING_BYTES;
+        const double alone = results[ALONE].seconds / results[KOPS].seconds;
+        ranking_add(name, (double[RANKINGS]){f.over_peer, streams ? f.of_limit : 0, alone});
+    }
     if (csv) write_row(csv, name, results, &f);
 }
 
@@ -128,5 +140,6 @@ void report_end(void) {
            "x peer    the time of the fastest other right result over that of kops\n"
            "%s\n",
            bench_legend);
+    if (sweeping) ranking_print();
     if (targets) printf("\n%d of %d targets met\n", targets_met, targets);
 }

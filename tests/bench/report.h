@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* csv may be NULL. */
-void report_begin(FILE *csv);
+/* csv may be NULL. A sweep ends with its worst cases. */
+void report_begin(FILE *csv, bool sweep);
 void report_row(FILE *csv, const char *name, const bench_problem *p,
                 const bench_result results[CONTESTANTS]);
 void report_end(void);

@@ -138,7 +138,7 @@ static void describe_operation(product *p, const void *bias) {
 
 /* out' = b' a', with the algorithm that cuBLAS ranks first. */
 static bench_entry take_product(const bench_step *s) {
-    if (s->a.dtype != s->b.dtype) return (bench_entry){0};
+    if (s->a.dtype != s->b.dtype || s->a.ndim != 2) return (bench_entry){0};
     product *p = bench_alloc(sizeof *p);
     p->x = (operands){bench_place(s->out), bench_place(s->a), bench_place(s->b)};
     describe(&p->out, &s->out), describe(&p->a, &s->a), describe(&p->b, &s->b);
