@@ -8,7 +8,7 @@ static void gives(real result, kops_dtype dtype, request r) {
     const range expected = exactly(result);
     r.out = array(dtype, SHAPE(1), DENSE);
     r.expected = &expected;
-    check(r);
+    check_request(r);
 }
 
 static request sum(kops_tensor a, double alpha, kops_tensor b) {
@@ -97,7 +97,7 @@ static void check_mix(request r, kops_dtype out, kops_dtype a, kops_dtype b) {
     r.out = array(out, s, DENSE);
     r.a = random_array(a, one_in(5) ? RANK_0 : s, DENSE, kind);
     r.b = random_array(b, one_in(5) ? RANK_0 : s, DENSE, kind);
-    check(r);
+    check_request(r);
     release_all();
 }
 

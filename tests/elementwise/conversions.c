@@ -2,7 +2,7 @@
 #include "tests/elementwise/request.h"
 
 static void check_conversion(kops_dtype to, kops_tensor x) {
-    check((request){.verb = COPY, .out = array(to, shape_of(&x), DENSE), .a = x});
+    check_request((request){.verb = COPY, .out = array(to, shape_of(&x), DENSE), .a = x});
 }
 
 TEST("/elementwise/copy/gives-known-values-from-arrays-and-scalars") {
@@ -48,9 +48,9 @@ TEST("/elementwise/copy/gives-known-values-from-arrays-and-scalars") {
         const range result = exactly(k->result);
         request r = {.verb = COPY, .out = array(k->to, SHAPE(1), DENSE), .expected = &result};
         r.a = VECTOR(k->from, k->value);
-        check(r);
+        check_request(r);
         r.a = scalar(k->from, k->value);
-        check(r);
+        check_request(r);
         release_all();
     }
 }
@@ -65,9 +65,9 @@ TEST("/elementwise/copy/converts-wild-values-between-all-dtypes") {
 
 TEST("/elementwise/copy/fills-any-dtype-from-a-scalar-of-any-dtype") {
     EACH_DTYPE(from) EACH_DTYPE(to) for (int i = 0; i < rounds(10); i++) {
-        check((request){.verb = COPY,
-                        .out = array(to, random_shape(2, 150), random_output_layout()),
-                        .a = random_array(from, RANK_0, DENSE, WILD)});
+        check_request((request){.verb = COPY,
+                                .out = array(to, random_shape(2, 150), random_output_layout()),
+                                .a = random_array(from, RANK_0, DENSE, WILD)});
         release_all();
     }
 }

@@ -1,43 +1,14 @@
 /* Floating functions keep the header's bounds over their whole range. */
 #include "tests/elementwise/functions.h"
 
-/* In units. On x86, long double has only eleven bits more than f64. */
-static const real oracle_error = 0.01L;
-
-/* Where the answer is a limit or is fixed by C's Annex F, and so has no error but its rounding. */
-static bool is_special(kops_op op, const real *x) {
-    if (op == KOPS_OP_LERP) return x[2] == 0 || x[2] == 1;
-    for (int i = 0; i < inputs_of(op); i++)
-        if (x[i] == 0 || isinf(x[i])) return true;
-    return x[0] == 1 && (op == KOPS_OP_LOG || op == KOPS_OP_POW);
-}
-
-static bool stays_within_one(kops_op op) {
-    return op == KOPS_OP_SIN || op == KOPS_OP_COS || op == KOPS_OP_TANH || op == KOPS_OP_ERF ||
-           op == KOPS_OP_SIGMOID;
-}
-
-static range allowed(kops_op op, kops_dtype dtype, const real *x) {
-    const kops_dtype work = dtype == KOPS_F64 ? KOPS_F64 : KOPS_F32;
-    const real value = true_value(op, x);
-    if (!isfinite(value) || is_special(op, x) || (value == 0 && op != KOPS_OP_LERP))
-        return stored(dtype, work, value);
-    const real error = (bound_of(op) + oracle_error) * unit_of(op, work, x, value);
-    range r = stored_within(dtype, value, error);
-    /* Rounding the ends must not widen the range. */
-    if (dtype == work && isfinite(r.least)) r.least = fmaxl(r.least, value - error);
-    if (dtype == work && isfinite(r.most)) r.most = fminl(r.most, value + error);
-    if (stays_within_one(op)) r = (range){fmaxl(r.least, -1), fminl(r.most, 1)};
-    return r;
-}
-
 static void check_errors(const function_call *call) {
     const int64_t n = size_of(call->x);
+    const kops_dtype work = call->x->dtype == KOPS_F64 ? KOPS_F64 : KOPS_F32;
     range *expected = temporary(n, sizeof *expected);
     for (int64_t i = 0; i < n; i++) {
         real x[3];
         inputs_at(call, i, x);
-        expected[i] = allowed(call->f->op, call->x->dtype, x);
+        expected[i] = allowed_for(call->f->op, call->x->dtype, work, x);
     }
     run_call(call, expected);
     release_all();

@@ -46,6 +46,35 @@ real unit_of(kops_op op, kops_dtype work, const real *x, real value) {
     return fmaxl(last_place, tiniest_of(work)) * (1 + t * t);
 }
 
+/* In units. On x86, long double has only eleven bits more than f64. */
+static const real oracle_error = 0.01L;
+
+/* Where the answer is a limit or is fixed by C's Annex F, and so has no error but its rounding. */
+static bool is_special(kops_op op, const real *x) {
+    if (op == KOPS_OP_LERP) return x[2] == 0 || x[2] == 1;
+    for (int i = 0; i < inputs_of(op); i++)
+        if (x[i] == 0 || isinf(x[i])) return true;
+    return x[0] == 1 && (op == KOPS_OP_LOG || op == KOPS_OP_POW);
+}
+
+static bool stays_within_one(kops_op op) {
+    return op == KOPS_OP_SIN || op == KOPS_OP_COS || op == KOPS_OP_TANH || op == KOPS_OP_ERF ||
+           op == KOPS_OP_SIGMOID;
+}
+
+range allowed_for(kops_op op, kops_dtype dtype, kops_dtype work, const real *x) {
+    const real value = true_value(op, x);
+    if (!isfinite(value) || is_special(op, x) || (value == 0 && op != KOPS_OP_LERP))
+        return stored(dtype, work, value);
+    const real error = (bound_of(op) + oracle_error) * unit_of(op, work, x, value);
+    range r = stored_within(dtype, value, error);
+    /* Rounding the ends must not widen the range. */
+    if (dtype == work && isfinite(r.least)) r.least = fmaxl(r.least, value - error);
+    if (dtype == work && isfinite(r.most)) r.most = fminl(r.most, value + error);
+    if (stays_within_one(op)) r = (range){fmaxl(r.least, -1), fminl(r.most, 1)};
+    return r;
+}
+
 /* ---- Inputs. They take only arithmetic that is exactly specified, and no libm function that
  * rounds. -------------------------------------------------------------------------------------- */
 

@@ -15,6 +15,8 @@ real true_value(kops_op op, const real *x);
  * and for the gelus below zero. */
 real bound_of(kops_op op);
 real unit_of(kops_op op, kops_dtype work, const real *x, real value);
+/* What an output of this dtype may hold. */
+range allowed_for(kops_op op, kops_dtype dtype, kops_dtype work, const real *x);
 
 /* An output and its inputs, all dense vectors of one dtype. */
 typedef struct function_call {

@@ -20,7 +20,7 @@ static void check_move(kops_tensor out, kops_tensor x) {
     request r = {.verb = COPY, .out = out, .a = x, .small_caches = one_in(2)};
     if (one_in(4))
         r.verb = ADD, r.alpha = 1, r.b = random_array(out.dtype, shape_of(&x), DENSE, WILD);
-    check(r);
+    check_request(r);
 }
 
 static void check_gather(kops_tensor x) {
@@ -86,7 +86,7 @@ LARGE_TEST("/elementwise/moves/large-transposes-are-right-at-any-alignment") {
                      .a = kops_transpose(x, -1, -2),
                      .small_caches = true};
         if (one_in(3)) r.verb = MUL, r.b = random_array(*dtype, s, DENSE, WILD);
-        check(r);
+        check_request(r);
         release_all();
     }
 }

@@ -1,46 +1,6 @@
 /* kops_unary, kops_binary and kops_ternary. The functions' accuracy over their whole range has
  * tests of its own. */
-#include "tests/elementwise/meanings.h"
-
-static kops_status call(kops_context *ctx, const kops_tensor *x, const test_case *c) {
-    return call_op(ctx, ((const meaning *)c->data)->op, x);
-}
-
-static real ulps_allowed(kops_op op, real x) {
-    if (op == KOPS_OP_GELU || op == KOPS_OP_GELU_TANH) return x < 0 ? 4 + 4 * x * x : 4;
-    return op == KOPS_OP_SIGMOID || op == KOPS_OP_SILU ? 4 : 2;
-}
-
-static range expect(const test_case *c, int output, int64_t index) {
-    const kops_op op = ((const meaning *)c->data)->op;
-    const kops_tensor *out = &c->operands[output];
-    const bool chooses = op == KOPS_OP_WHERE;
-    const kops_dtype work = chooses
-                                ? compute_type((kops_tensor[]){*out, out[2], out[3]}, 3, 1, false)
-                                : compute_type(out, c->count, 1, is_always_floating(op));
-    const shape s = shape_of(out);
-    real x[3] = {0};
-    for (int i = 0; i < inputs_of(op); i++) {
-        x[i] = get_broadcast(out + 1 + i, &s, index);
-        if (work != KOPS_I64 && !(chooses && i == 0)) x[i] = rounded(work, x[i]);
-    }
-    const real value = result_of(op, work, x);
-    if (is_exact(op, work)) return stored(out->dtype, work, value);
-    if (isinf(rounded(work, value))) return stored(out->dtype, work, rounded(work, value));
-    const real size = op == KOPS_OP_LERP ? fmaxl(fabsl(x[0]), fabsl(x[1])) : fabsl(value);
-    return stored_within(out->dtype, value,
-                         ulps_allowed(op, x[0]) * (epsilon_of(work) * size + tiniest_of(work)));
-}
-
-static test_case case_of(const meaning *m, const kops_tensor *x) {
-    return (test_case){.label = m->name,
-                       .operands = x,
-                       .count = 1 + inputs_of(m->op),
-                       .outputs = 1,
-                       .call = call,
-                       .expect = expect,
-                       .data = m};
-}
+#include "tests/elementwise/op_case.h"
 
 static void check_op(const meaning *m, const kops_tensor *x) {
     const test_case c = case_of(m, x);

@@ -8,11 +8,11 @@ TEST("/elementwise/overlap/works-in-place-in-any-layout") {
         request r = with_operands(PICK(each_kernel), dtype, random_shape(3, rounds(3000)), DENSE, l,
                                   random_layout());
         r.out = r.a;
-        check(r);
+        check_request(r);
         r.b = r.a;
-        check(r);
+        check_request(r);
         r.a = random_array(random_dtype(), random_part_of(shape_of(&r.out)), DENSE, WILD);
-        check(r);
+        check_request(r);
         release_all();
     }
 }
@@ -24,7 +24,7 @@ TEST("/elementwise/overlap/converts-in-place-to-any-width") {
         request r = one_in(2) ? PICK(each_kernel) : (request){.verb = COPY};
         r.out = kops_vector(memory.data, to, n);
         r.a = r.b = kops_vector(memory.data, from, n);
-        check(r);
+        check_request(r);
         release_all();
     }
 }
@@ -34,8 +34,8 @@ static void check_shifts(int64_t n, kops_dtype dtype) {
     const kops_tensor x = random_array(dtype, SHAPE(2 * n), DENSE, WILD);
     EACH(int64_t, shift, shifts) {
         const kops_tensor low = kops_slice(x, 0, 0, n, 1), high = kops_slice(x, 0, *shift, n, 1);
-        check((request){.verb = COPY, .out = high, .a = low});
-        check((request){.verb = ADD, .alpha = -1, .out = low, .a = low, .b = high});
+        check_request((request){.verb = COPY, .out = high, .a = low});
+        check_request((request){.verb = ADD, .alpha = -1, .out = low, .a = low, .b = high});
     }
     release_all();
 }
@@ -52,9 +52,10 @@ TEST("/elementwise/overlap/reverses-and-transposes-onto-itself") {
     EACH(kops_dtype, dtype, each_width) {
         const int64_t n = small_tier() ? 19 : 150;
         const kops_tensor x = random_array(*dtype, SHAPE(n, n), DENSE, WILD);
-        check((request){.verb = COPY, .out = x, .a = kops_slice(x, 1, n - 1, n, -1)});
-        check((request){.verb = COPY, .out = x, .a = kops_transpose(x, 0, 1)});
-        check((request){.verb = ADD, .alpha = 1, .out = x, .a = x, .b = kops_transpose(x, 0, 1)});
+        check_request((request){.verb = COPY, .out = x, .a = kops_slice(x, 1, n - 1, n, -1)});
+        check_request((request){.verb = COPY, .out = x, .a = kops_transpose(x, 0, 1)});
+        check_request(
+            (request){.verb = ADD, .alpha = 1, .out = x, .a = x, .b = kops_transpose(x, 0, 1)});
         release_all();
     }
 }
@@ -64,7 +65,8 @@ TEST("/elementwise/overlap/a-broadcast-part-of-the-output-keeps-its-old-values")
     const kops_tensor row = kops_select(x, 0, 0);
     const kops_tensor parts[] = {row, kops_slice(x, 0, 0, 1, 1), kops_slice(x, 1, 0, 1, 1),
                                  kops_broadcast(row, 2, x.shape), kops_select(row, 0, 0)};
-    EACH(kops_tensor, part, parts) check((request){.verb = MUL, .out = x, .a = x, .b = *part});
+    EACH(kops_tensor, part, parts)
+    check_request((request){.verb = MUL, .out = x, .a = x, .b = *part});
 }
 
 /* Some view of the square matrix x with the given shape. */
@@ -88,7 +90,7 @@ TEST("/elementwise/overlap/random-windows-of-one-array-match-the-oracle") {
         r.out = random_window(x, s);
         r.a = random_window(x, s);
         r.b = random_window(x, s);
-        check(r);
+        check_request(r);
         release_all();
     }
 }

@@ -28,7 +28,7 @@ static range expect(const test_case *c, int output, int64_t index) {
     return stored(to, work, r->verb == ADD ? fused(work, a, r->alpha, b) : fused(work, -0.0, a, b));
 }
 
-void check(request r) {
+void check_request(request r) {
     static const char *const labels[] = {[COPY] = "copy", [MUL] = "mul"};
     run_case(&(test_case){.label = r.verb == ADD ? text("add with alpha %.17g", r.alpha)
                                                  : labels[r.verb],

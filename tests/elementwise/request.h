@@ -15,7 +15,7 @@ typedef struct request {
     bool small_caches;
 } request;
 
-void check(request r);
+void check_request(request r);
 
 /* Requests with no operands yet, which between them reach every kernel. */
 extern const request each_kernel[5];

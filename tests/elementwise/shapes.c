@@ -7,7 +7,7 @@ TEST("/elementwise/lengths/every-tail-is-done-and-nothing-past-it") {
         const int64_t longest = (small_tier() ? 1 : 4) * 64 / dtype_bytes(dtype) + 2;
         EACH(request, r, each_kernel) for (int64_t n = 1; n <= longest; n++) {
             const layout l = one_in(4) ? OFFSET : DENSE;
-            check(with_operands(*r, dtype, SHAPE(n), l, l, DENSE));
+            check_request(with_operands(*r, dtype, SHAPE(n), l, l, DENSE));
             release_all();
         }
     }
@@ -16,9 +16,9 @@ TEST("/elementwise/lengths/every-tail-is-done-and-nothing-past-it") {
 TEST("/elementwise/lengths/conversions-stop-at-every-tail") {
     EACH_DTYPE(from) EACH_DTYPE(to) for (int64_t n = 1; n <= 65; n++) {
         if (!one_in(small_tier() ? 20 : 2)) continue;
-        check((request){.verb = COPY,
-                        .out = array(to, SHAPE(n), DENSE),
-                        .a = random_array(from, SHAPE(n), DENSE, WILD)});
+        check_request((request){.verb = COPY,
+                                .out = array(to, SHAPE(n), DENSE),
+                                .a = random_array(from, SHAPE(n), DENSE, WILD)});
         release_all();
     }
 }
@@ -28,9 +28,9 @@ TEST("/elementwise/lengths/tiles-meet-with-no-gap") {
         for (int64_t n = edge - 1; n <= edge + 1; n++) {
             request r = with_operands(PICK(each_kernel), random_dtype(), SHAPE(n), DENSE, DENSE,
                                       one_in(2) ? DENSE : GAPPED);
-            check(r);
+            check_request(r);
             r.out = array(random_dtype(), SHAPE(n), DENSE);
-            check(r);
+            check_request(r);
             release_all();
         }
 }
@@ -38,8 +38,8 @@ TEST("/elementwise/lengths/tiles-meet-with-no-gap") {
 TEST("/elementwise/layouts/every-pair-of-layouts-agrees") {
     EACH(kops_dtype, dtype, each_width) EACH_OUTPUT_LAYOUT(out) EACH_LAYOUT(in) {
         const shape s = random_shape(3, small_tier() ? 200 : 2000);
-        check(with_operands((request){.verb = COPY}, *dtype, s, out, in, in));
-        check(with_operands((request){.verb = ADD, .alpha = 3}, *dtype, s, out, out, in));
+        check_request(with_operands((request){.verb = COPY}, *dtype, s, out, in, in));
+        check_request(with_operands((request){.verb = ADD, .alpha = 3}, *dtype, s, out, out, in));
         release_all();
     }
 }
@@ -55,7 +55,7 @@ static void check_at_random(shape s) {
     r.a = random_input(r.out.dtype, s);
     r.b = random_input(r.out.dtype, s);
     r.small_caches = one_in(2);
-    check(r);
+    check_request(r);
     release_all();
 }
 
@@ -88,7 +88,7 @@ TEST("/elementwise/layouts/transposes-are-right-around-block-edges") {
     EACH(kops_dtype, dtype, each_width) EACH(int64_t, rows, edges) EACH(int64_t, cols, edges) {
         if (small_tier() && !one_in(10)) continue;
         const request r = one_in(4) ? PICK(each_kernel) : (request){.verb = COPY};
-        check(with_operands(r, *dtype, SHAPE(*rows, *cols), DENSE, TRANSPOSED, DENSE));
+        check_request(with_operands(r, *dtype, SHAPE(*rows, *cols), DENSE, TRANSPOSED, DENSE));
         release_all();
     }
 }
@@ -100,20 +100,20 @@ TEST("/elementwise/layouts/channels-move-between-first-and-last") {
         const kops_tensor packed = random_array(*dtype, SHAPE(2, pixels, channels), DENSE, WILD);
         const kops_tensor planar =
             kops_transpose(random_array(other, SHAPE(2, channels, pixels), DENSE, WILD), 1, 2);
-        check((request){.verb = COPY, .out = planar, .a = packed});
-        check((request){.verb = COPY, .out = packed, .a = planar});
+        check_request((request){.verb = COPY, .out = planar, .a = packed});
+        check_request((request){.verb = COPY, .out = packed, .a = planar});
         release_all();
     }
 }
 
 TEST("/elementwise/broadcast/pairs-the-last-axes") {
     const range table[] = {{11, 11}, {21, 21}, {31, 31}, {12, 12}, {22, 22}, {32, 32}};
-    check((request){.verb = ADD,
-                    .alpha = 10,
-                    .out = array(KOPS_I32, SHAPE(2, 3), DENSE),
-                    .a = array_of(KOPS_I32, SHAPE(2, 1), (real[]){1, 2}),
-                    .b = VECTOR(KOPS_I32, 1, 2, 3),
-                    .expected = table});
+    check_request((request){.verb = ADD,
+                            .alpha = 10,
+                            .out = array(KOPS_I32, SHAPE(2, 3), DENSE),
+                            .a = array_of(KOPS_I32, SHAPE(2, 1), (real[]){1, 2}),
+                            .b = VECTOR(KOPS_I32, 1, 2, 3),
+                            .expected = table});
 }
 
 TEST("/elementwise/broadcast/rows-and-columns-repeat-along-a-short-inner-axis") {
@@ -124,7 +124,7 @@ TEST("/elementwise/broadcast/rows-and-columns-repeat-along-a-short-inner-axis") 
             request r = with_operands(PICK(each_kernel), *dtype, SHAPE(2, rows, cols),
                                       one_in(4) ? PADDED : DENSE, DENSE, DENSE);
             *(r.verb == COPY || one_in(2) ? &r.a : &r.b) = random_array(*dtype, *part, DENSE, WILD);
-            check(r);
+            check_request(r);
             release_all();
         }
     }
@@ -139,9 +139,9 @@ TEST("/elementwise/streaming/outputs-larger-than-the-cache-are-right-at-any-alig
         request r = PICK(each_kernel);
         r.small_caches = true;
         r = with_operands(r, dtype, SHAPE(rows + 1, cols), *out, DENSE, OFFSET);
-        check(r);
+        check_request(r);
         r.a = random_array(random_dtype(), one_in(2) ? RANK_0 : SHAPE(cols), DENSE, WILD);
-        check(r);
+        check_request(r);
         release_all();
     }
 }
@@ -154,7 +154,7 @@ HOST_TEST("/elementwise/streaming/works-backwards-where-loads-would-chase-stores
         r = with_operands(r, from, s, DENSE, DENSE, DENSE);
         r.out = array(to, s, DENSE), r.small_caches = true;
         make_chase(&r.a, &r.out);
-        check(r);
+        check_request(r);
         release_all();
     }
 }
@@ -165,9 +165,9 @@ TEST("/elementwise/empty/nothing-is-written-and-data-may-be-null") {
         request r =
             with_operands(*kernel, random_dtype(), *s, random_output_layout(), DENSE, DENSE);
         r.b = random_array(random_dtype(), random_part_of(*s), DENSE, WILD);
-        check(r);
+        check_request(r);
         r.out.data = r.a.data = NULL;
-        check(r);
+        check_request(r);
     }
 }
 

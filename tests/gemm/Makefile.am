@@ -10,7 +10,8 @@ tests_gemm_netlib_shim_so_LDFLAGS = -shared
 if HAVE_GLIB
 
 gemm_test_support = tests/gemm/product.h tests/gemm/product.c tests/gemm/reference.c \
-	tests/gemm/microkernel.c tests/elementwise/meanings.h tests/elementwise/meanings.c
+	tests/gemm/microkernel.c tests/elementwise/meanings.h tests/elementwise/meanings.c \
+	tests/elementwise/functions.h tests/elementwise/functions.c
 
 test_programs += tests/gemm/test-gemm
 tests_gemm_test_gemm_CPPFLAGS = $(test_cppflags)

@@ -1,5 +1,5 @@
 /* The formula and the error bound of kops_gemm, as plain loops. */
-#include "tests/elementwise/meanings.h"
+#include "tests/elementwise/functions.h"
 #include "tests/gemm/product.h"
 
 /* A batch of matrices, dense, with the axis of k last. */
@@ -63,11 +63,8 @@ static uint64_t bits(real whole) {
 static range activated(const reference *r, real x) {
     const kops_op op = r->p->activation;
     const kops_dtype dtype = r->p->x[C].dtype;
-    const real y = op ? result_of(op, r->compute, &x) : x;
-    if (!op || is_exact(op, r->compute)) return stored(dtype, r->compute, y);
-    const real ulps = 4 + (op >= KOPS_OP_GELU && x < 0 ? 4 * x * x : 0);
-    return stored_within(dtype, y,
-                         ulps * fmaxl(epsilon_of(r->compute) * fabsl(y), tiniest_of(r->compute)));
+    if (op && !is_exact(op, r->compute)) return allowed_for(op, dtype, r->compute, (real[3]){x});
+    return stored(dtype, r->compute, op ? result_of(op, r->compute, &x) : x);
 }
 
 /* Element `index` of c, from the lines of a and b that start at i and j. */

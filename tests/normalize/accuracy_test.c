@@ -28,9 +28,9 @@ TEST("/normalize/accuracy/the-mean-may-dwarf-the-spread") {
             EACH(real, ulps, steps) {
                 const real centre = random_real(-1e9, 1e9);
                 normalization n = around(*dtype, *g, centre, centre * epsilon_of(*dtype) * *ulps);
-                check(n);
+                check_normalization(n);
                 n.options.stddev = BATCH(scalar(KOPS_F64, 3));
-                check(n);
+                check_normalization(n);
                 release_all();
             }
         }
@@ -42,7 +42,7 @@ TEST("/normalize/accuracy/the-mean-may-be-near-the-spread") {
     EACH(kops_dtype, dtype, compute_types) {
         EACH(grouping, g, forms) {
             for (int step = 0; step < 12; step++) {
-                check(around(*dtype, *g, 0.4 * powl(1.4, step), 1));
+                check_normalization(around(*dtype, *g, 0.4 * powl(1.4, step), 1));
                 release_all();
             }
         }
@@ -58,7 +58,7 @@ TEST("/normalize/accuracy/one-element-may-hold-all-the-variance") {
             const int64_t index = one_in(2) ? 0 : random_in(0, size_of(n.in.samples) - 1);
             EACH(real, outlier, outliers) {
                 set(n.in.samples, index, *outlier);
-                check(n);
+                check_normalization(n);
             }
             release_all();
         }
@@ -75,7 +75,7 @@ TEST("/normalize/accuracy/the-data-may-trend") {
                 const bool raised = i > count / 2 - 5000 && i < count / 2;
                 set(&x, i, 1e4 + (step ? raised * 0.1L : i * 0.1L));
             }
-            check(normalization_of(*dtype, BATCH(x), AXIS(0)));
+            check_normalization(normalization_of(*dtype, BATCH(x), AXIS(0)));
             release_all();
         }
     }
@@ -95,10 +95,10 @@ TEST("/normalize/constant/gives-exactly-0-for-any-epsilon") {
                 normalization n = around(*dtype, *g, *constant, 0);
                 EACH(double, epsilon, epsilons) {
                     n.options.epsilon = *epsilon;
-                    check_all_are(n, 0);
+                    check_one_result(n, 0);
                 }
                 n.options.multiplier = BATCH(scalar(*dtype, most_of(*dtype)));
-                check_all_are(n, 0);
+                check_one_result(n, 0);
                 release_all();
             }
         }
@@ -111,7 +111,7 @@ TEST("/normalize/constant/gives-exactly-0-in-a-large-pool") {
                                     constant_array(*dtype, SHAPE(777, 3), TRANSPOSED, 0.1L));
         normalization n = normalization_of(*dtype, in, AXIS(0));
         n.options.epsilon = 1e-60;
-        for (n.options.pool = 0; n.options.pool < 2; n.options.pool++) check_all_are(n, 0);
+        for (n.options.pool = 0; n.options.pool < 2; n.options.pool++) check_one_result(n, 0);
     }
 }
 
@@ -124,9 +124,9 @@ TEST("/normalize/range/squares-may-overflow-or-underflow") {
                 tiniest * 1000, tiniest};
             EACH(real, radius, radii) {
                 normalization n = around(*dtype, *g, 0, *radius);
-                check(n);
+                check_normalization(n);
                 n.options.mean = BATCH(scalar(*dtype, -*radius)); /* deviations may overflow too */
-                check(n);
+                check_normalization(n);
                 release_all();
             }
         }
@@ -143,7 +143,7 @@ TEST("/normalize/range/each-group-has-its-own-size") {
             set(&x, i, sizes[broadcast_index(&groups, &t->shape, i) % 4] * random_real(-0.5, 1));
         normalization n = normalization_of(dtype, BATCH(x), t->axes);
         n.options.pool = one_in(2);
-        check(n);
+        check_normalization(n);
         release_all();
     }
 }
@@ -154,7 +154,7 @@ TEST("/normalize/range/a-deviation-may-overflow") {
             for (int shrink = 0; shrink < 16; shrink += 3) {
                 const normalization n = around(*dtype, *g, ldexpl(most_of(*dtype), -shrink), 0);
                 set(n.in.samples, 0, least_of(*dtype));
-                check(n);
+                check_normalization(n);
                 release_all();
             }
         }
@@ -166,9 +166,9 @@ TEST("/normalize/range/a-given-stddev-brings-an-overflowing-deviation-back") {
         EACH(grouping, g, forms) {
             normalization n = around(*dtype, *g, 0, most_of(*dtype));
             n.options.stddev = BATCH(scalar(*dtype, 4));
-            check(n);
+            check_normalization(n);
             n.options.mean = BATCH(scalar(*dtype, most_of(*dtype)));
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -178,7 +178,7 @@ LARGE_TEST("/normalize/range/a-stddev-may-be-far-below-the-tiniest-value") {
     EACH(kops_dtype, dtype, compute_types) {
         const normalization n = around(*dtype, (grouping){SHAPE(600001), AXIS(0)}, 0, 0);
         set(n.in.samples, 0, tiniest_of(*dtype));
-        check(n);
+        check_normalization(n);
         release_all();
     }
 }
@@ -188,7 +188,7 @@ TEST("/normalize/range/a-tiny-stddev-is-not-a-root-of-0") {
         const real huge = most_of(*dtype) / 4;
         normalization n = normalization_of(*dtype, BATCH(VECTOR(*dtype, -huge, huge)), AXIS(0));
         n.options.stddev = BATCH(scalar(*dtype, tiniest_of(*dtype)));
-        check(n);
+        check_normalization(n);
     }
 }
 
@@ -201,9 +201,9 @@ TEST("/normalize/range/epsilon-may-lie-beyond-the-squares-of-f32") {
         const kops_tensor x = VECTOR(KOPS_F32, -cases[i].size, cases[i].size);
         normalization n = normalization_of(KOPS_F32, BATCH(x), AXIS(0));
         n.options.epsilon = cases[i].epsilon;
-        check(n);
+        check_normalization(n);
         n.options.stddev = BATCH(VECTOR(KOPS_F32, 0, 0));
-        check(n);
+        check_normalization(n);
     }
 }
 
@@ -222,7 +222,7 @@ static void check_any_sizes(bool spread_given, bool by_element) {
     if (spread_given)
         *(one_in(2) ? &n.options.stddev : &n.options.multiplier) =
             BATCH(array_around(dtype, s, DENSE, 1.5 * spread, 0.4 * spread));
-    check(n);
+    check_normalization(n);
     if (g_test_failed())
         fail("sizes: data %La, given mean %La, given spread %La", size, mean, spread);
     release_all();
@@ -256,7 +256,7 @@ TEST("/normalize/special/nan-and-infinities-reach-only-their-own-groups") {
                     set(n.in.samples, random_in(0, size_of(n.in.samples) - 1), *special);
                     if (given & 1) n.options.mean = BATCH(scalar(*dtype, 1000));
                     if (given & 2) n.options.stddev = BATCH(scalar(*dtype, 2));
-                    check(n);
+                    check_normalization(n);
                     release_all();
                 }
             }
@@ -275,9 +275,9 @@ TEST("/normalize/special/given-statistics-may-be-0-infinite-or-nan") {
                     set(n.in.samples, 5 * row + 1, random_real(3, 4));
                 kops_batch *given[] = {&n.options.mean, &n.options.stddev, &n.options.multiplier};
                 *given[which] = BATCH(VECTOR(*dtype, 0, 2, INFINITY, NAN, -INFINITY));
-                check(n);
+                check_normalization(n);
                 n.options.epsilon = 0.25;
-                check(n);
+                check_normalization(n);
             }
     }
 }

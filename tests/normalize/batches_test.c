@@ -6,15 +6,16 @@ static kops_tensor dense(kops_dtype dtype, shape s) {
 }
 
 static void check_alone_and_pooled(normalization n) {
-    for (n.options.pool = 0; n.options.pool < 2; n.options.pool++) check(n);
+    for (n.options.pool = 0; n.options.pool < 2; n.options.pool++) check_normalization(n);
 }
 
 TEST("/normalize/axes/every-set-works-in-every-layout") {
     EACH_LAYOUT(l) {
         for (axis_mask axes = 0; axes <= every_axis(4); axes++) {
             const shape s = SHAPE(3, 17, 2, 35);
-            check((normalization){BATCH(array(KOPS_F32, s, random_output_layout())),
-                                  BATCH(random_array(KOPS_F32, s, l, ORDINARY)), axes, .scale = 1});
+            check_normalization((normalization){BATCH(array(KOPS_F32, s, random_output_layout())),
+                                                BATCH(random_array(KOPS_F32, s, l, ORDINARY)), axes,
+                                                .scale = 1});
             release_all();
         }
     }
@@ -36,7 +37,7 @@ TEST("/normalize/tiles/every-tiling-works") {
             normalization n =
                 normalization_of(dtypes[i][0], BATCH(dense(dtypes[i][1], t->shape)), t->axes);
             n.small_caches = one_in(2), n.options.pool = one_in(3);
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -47,8 +48,8 @@ TEST("/normalize/tiles/lengths-around-vectors-and-trees-work") {
         EACH(kops_dtype, dtype, compute_types) {
             const kops_batch in = BATCH(dense(*dtype, SHAPE(2, n)), dense(*dtype, SHAPE(11, n)),
                                         dense(*dtype, SHAPE(n, random_in(2, 18))));
-            check(normalization_of(*dtype, in, AXIS(0)));
-            check(normalization_of(*dtype, in, AXIS(1)));
+            check_normalization(normalization_of(*dtype, in, AXIS(0)));
+            check_normalization(normalization_of(*dtype, in, AXIS(1)));
             release_all();
         }
     }
@@ -60,7 +61,7 @@ TEST("/normalize/tiles/streamed-outputs-keep-channels-in-step") {
         const shape s = SHAPE(12000 / channels, channels);
         normalization n = {BATCH(array(KOPS_F32, s, OFFSET)), BATCH(dense(KOPS_F32, s)), AXIS(0),
                            .scale = 1, .small_caches = true};
-        check(n);
+        check_normalization(n);
         release_all();
     }
 }
@@ -74,7 +75,7 @@ TEST("/normalize/batch/u8-images-by-channel") {
 
     n.options.mean = BATCH(VECTOR(KOPS_F32, 123.675, 116.28, 103.53));
     n.options.stddev = BATCH(VECTOR(KOPS_F32, 58.395, 57.12, 57.375));
-    check(n);
+    check_normalization(n);
 
     kops_tensor planar[4];
     for (int i = 0; i < COUNT(planar); i++) {
@@ -83,7 +84,7 @@ TEST("/normalize/batch/u8-images-by-channel") {
             kops_permute(array(KOPS_F16, SHAPE(3, extent[0], extent[1]), DENSE), (int[]){1, 2, 0});
     }
     n.out.samples = planar;
-    check(n);
+    check_normalization(n);
 }
 
 TEST("/normalize/batch/spectrograms-by-band") {
@@ -112,7 +113,7 @@ TEST("/normalize/batch/a-pool-matches-statistics-across-layouts") {
     }
     normalization n = normalization_of(KOPS_F32, batch_of(in, COUNT(in)), AXIS(1));
     n.options.pool = 1;
-    check(n);
+    check_normalization(n);
 }
 
 /* Views of one array, one after the other. */
@@ -142,7 +143,7 @@ LARGE_TEST("/normalize/batch/one-huge-sample-works-on-any-axes") {
                              {SHAPE(301, 1501), AXIS(0)}, {SHAPE(21001, 2, 7), AXIS(0) | AXIS(2)}};
     EACH(grouping, g, huge) {
         const kops_dtype dtype = PICK(compute_types);
-        check(
+        check_normalization(
             normalization_of(dtype, BATCH(array_around(dtype, g->shape, DENSE, 100, 1)), g->axes));
         release_all();
     }
@@ -155,11 +156,11 @@ TEST("/normalize/batch/large-and-small-samples-mix") {
     for (int i = 0; i < COUNT(rows); i++)
         in[i] = array_around(KOPS_F32, SHAPE(rows[i], 2), DENSE, 50 * i, i + 1);
     normalization n = normalization_of(KOPS_F32, batch_of(in, COUNT(in)), AXIS(0));
-    check(n);
+    check_normalization(n);
     n.small_caches = true;
-    check(n);
+    check_normalization(n);
     n.options.mean = BATCH(VECTOR(KOPS_F32, 50, 200));
-    check(n);
+    check_normalization(n);
 }
 
 TEST("/normalize/empty/a-batch-may-have-no-samples") {
@@ -174,7 +175,7 @@ TEST("/normalize/empty/samples-without-elements-need-no-data") {
     check_alone_and_pooled(normalization_of(KOPS_F32, BATCH(none, none), AXIS(0)));
     check_alone_and_pooled(
         normalization_of(KOPS_F32, BATCH(none, some, none, some, none), AXIS(0)));
-    check(normalization_of(KOPS_F32, BATCH(none, some), AXIS(1)));
+    check_normalization(normalization_of(KOPS_F32, BATCH(none, some), AXIS(1)));
 }
 
 TEST("/normalize/overlap/in-place-works-in-every-tiling") {
@@ -183,7 +184,8 @@ TEST("/normalize/overlap/in-place-works-in-every-tiling") {
         const kops_dtype dtype = PICK(dtypes);
         const kops_batch x = BATCH(random_array(dtype, t->shape, random_output_layout(), ORDINARY),
                                    dense(dtype, t->shape));
-        check((normalization){x, x, t->axes, .scale = 100, .options.pool = one_in(2)});
+        check_normalization(
+            (normalization){x, x, t->axes, .scale = 100, .options.pool = one_in(2)});
         release_all();
     }
 }
@@ -195,7 +197,8 @@ TEST("/normalize/overlap/an-output-may-cover-its-input-in-another-order") {
                                     {kops_slice(x, 0, 1, 130, 1), kops_slice(x, 0, 0, 130, 1)},
                                     {x, kops_broadcast(kops_select(x, 0, 0), 2, x.shape)}};
     for (int i = 0; i < COUNT(views); i++)
-        check((normalization){BATCH(views[i][0]), BATCH(views[i][1]), AXIS(1), .scale = 1});
+        check_normalization(
+            (normalization){BATCH(views[i][0]), BATCH(views[i][1]), AXIS(1), .scale = 1});
 }
 
 TEST("/normalize/overlap/an-output-may-cover-other-samples-inputs") {
@@ -210,7 +213,7 @@ TEST("/normalize/overlap/an-output-may-cover-other-samples-inputs") {
             in[i] = kops_slice(heap, 0, random_in(0, heap.shape[0] - SLOT), rows, 1);
             if (one_in(4)) in[i] = out[i];
         }
-        check((normalization){
+        check_normalization((normalization){
             {out, SAMPLES}, {in, SAMPLES}, AXIS(0), .scale = 1, .options.pool = one_in(2)});
         release_all();
     }
@@ -220,9 +223,9 @@ TEST("/normalize/overlap/an-output-may-cover-other-samples-inputs") {
 TEST("/normalize/overlap/outputs-may-interleave") {
     const kops_tensor heap = dense(KOPS_F32, SHAPE(400));
     const kops_tensor evens = kops_slice(heap, 0, 0, 200, 2), odds = kops_slice(heap, 0, 1, 20, 2);
-    check((normalization){BATCH(evens, odds),
-                          BATCH(dense(KOPS_F32, SHAPE(200)), kops_slice(heap, 0, 300, 20, 1)),
-                          AXIS(0), .scale = 1});
+    check_normalization((normalization){
+        BATCH(evens, odds), BATCH(dense(KOPS_F32, SHAPE(200)), kops_slice(heap, 0, 300, 20, 1)),
+        AXIS(0), .scale = 1});
 }
 
 TEST("/normalize/overlap/an-output-may-cover-given-statistics") {
@@ -232,8 +235,8 @@ TEST("/normalize/overlap/an-output-may-cover-given-statistics") {
                        .scale = 1};
     n.options.mean = BATCH(kops_select(first, 0, 0));
     n.options.stddev = BATCH(first);
-    check(n);
+    check_normalization(n);
     n.options.mean = BATCH(first, first);
     n.options.stddev = BATCH(kops_select(kops_select(first, 0, 0), 0, 0));
-    check(n);
+    check_normalization(n);
 }

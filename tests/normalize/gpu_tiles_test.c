@@ -36,7 +36,7 @@ GPU_TEST("/normalize/gpu/rows-may-start-and-end-anywhere-in-a-pack") {
         EACH(grouping, g, rows) {
             normalization n = at_every_alignment(*dtype, *g, random_in(0, 3));
             n.options.pool = one_in(3);
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -50,11 +50,11 @@ GPU_TEST("/normalize/gpu/channels-keep-in-step-with-packs") {
     EACH(kops_dtype, dtype, packed_types) {
         EACH(grouping, g, pixels) {
             normalization n = at_every_alignment(*dtype, *g, random_in(0, 3));
-            check(n);
+            check_normalization(n);
             const shape channels = SHAPE(g->shape.extent[g->shape.ndim - 1]);
             n.options.mean = BATCH(array_around(KOPS_F32, channels, DENSE, 120, 100));
             n.options.stddev = BATCH(array_around(KOPS_F32, channels, DENSE, 60, 30));
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -64,8 +64,8 @@ GPU_TEST("/normalize/gpu/channels-keep-in-step-with-packs") {
 GPU_TEST("/normalize/gpu/runs-may-lie-apart") {
     EACH(kops_dtype, dtype, packed_types) {
         const kops_tensor x = random_array(*dtype, SHAPE(3, 7, 5, 37), DENSE, ORDINARY);
-        check(normalization_of(KOPS_F32, BATCH(kops_slice(kops_slice(x, 1, 0, 3, 2), 2, 1, 3, 1)),
-                               AXIS(3)));
+        check_normalization(normalization_of(
+            KOPS_F32, BATCH(kops_slice(kops_slice(x, 1, 0, 3, 2), 2, 1, 3, 1)), AXIS(3)));
     }
 }
 
@@ -81,9 +81,9 @@ GPU_TEST("/normalize/gpu/a-blank-channel-or-row-leaves-the-others-alone") {
             }
             normalization n = normalization_of(KOPS_F32, BATCH(x), g->axes);
             n.scale = 3, n.shift = 7;
-            check(n);
+            check_normalization(n);
             n.options.mean = BATCH(scalar(KOPS_F32, 1e30));
-            check(n);
+            check_normalization(n);
         }
     }
 }
@@ -95,7 +95,7 @@ GPU_TEST("/normalize/gpu/a-bad-first-pivot-is-moved") {
         EACH(layout, l, packed_or_not) {
             const kops_tensor x = array_around(*dtype, SHAPE(3, 2048), *l, 0, 1e-3);
             for (int64_t i = 2048; i < 2 * 2048; i += 256) set(&x, i, random_real(1, 1.001));
-            check(normalization_of(*dtype, BATCH(x), AXIS(1)));
+            check_normalization(normalization_of(*dtype, BATCH(x), AXIS(1)));
         }
     }
 }
@@ -113,9 +113,9 @@ GPU_TEST("/normalize/gpu/chunks-of-unlike-sizes-merge") {
             for (int64_t i = 0; i < 2 * (int64_t)STRETCH; i++)
                 set(&x, i, sizes[pair][i / STRETCH] * random_real(least, 1));
             normalization n = normalization_of(*dtype, BATCH(x), AXIS(0));
-            check(n);
+            check_normalization(n);
             n.options.mean = BATCH(scalar(*dtype, 0));
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -138,13 +138,13 @@ GPU_TEST("/normalize/gpu/shallow-samples-of-a-pool-share-partials") {
         EACH(int64_t, columns, widths) {
             normalization n = ragged(*dtype, 40, *columns, 70);
             n.options.pool = 1;
-            check(n);
+            check_normalization(n);
             kops_tensor means[40];
             for (int i = 0; i < COUNT(means); i++)
                 means[i] = i % 3 ? array_around(*dtype, SHAPE(*columns), DENSE, i, 1)
                                  : array_around(*dtype, shape_of(&n.in.samples[i]), DENSE, i, 1);
             n.options.mean = batch_of(means, COUNT(means));
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -154,7 +154,7 @@ GPU_TEST("/normalize/gpu/shallow-samples-of-a-pool-share-partials") {
 GPU_TEST("/normalize/gpu/tables-of-any-length-work") {
     static const int counts[] = {7, 8, 9, 10, 33, 65, 128, 129, 150};
     EACH(int, count, counts) {
-        check(ragged(KOPS_F32, *count, 3, *count < 100 ? 6000 : 100));
+        check_normalization(ragged(KOPS_F32, *count, 3, *count < 100 ? 6000 : 100));
         release_all();
     }
 }

@@ -81,7 +81,7 @@ void run_normalization(const normalization *n, const range *expected) {
                           .configure = n->small_caches ? shrink_caches : NULL});
 }
 
-void check(normalization n) {
+void check_normalization(normalization n) {
     if (!g_test_failed()) run_normalization(&n, oracle(&n));
 }
 
@@ -92,14 +92,14 @@ static void run_against(const normalization *n, const real *values, int64_t step
     run_normalization(n, expected);
 }
 
-void check_against(normalization n, const real *values) {
+void check_results(normalization n, const real *values) {
     const kops_dtype out = n.out.samples->dtype;
     real largest = 0;
     for (int64_t i = 0; i < elements_of(n.out); i++) largest = MAX(largest, fabsl(values[i]));
     run_against(&n, values, 1, is_floating(out) ? 16 * epsilon_of(out) * largest : 0);
-    check(n); /* which tests the oracle */
+    check_normalization(n); /* which tests the oracle */
 }
 
-void check_all_are(normalization n, real value) {
+void check_one_result(normalization n, real value) {
     run_against(&n, &value, 0, 0);
 }

@@ -27,11 +27,14 @@ normalization normalization_of(kops_dtype out, kops_batch in, axis_mask axes);
 void run_normalization(const normalization *n, const range *expected);
 
 /* The same against the oracle. */
-void check(normalization n);
+void check_normalization(normalization n);
 
 /* The same against known results that share their statistics, or exactly one result for all. */
-void check_against(normalization n, const real *values);
-void check_all_are(normalization n, real value);
+void check_results(normalization n, const real *values);
+void check_one_result(normalization n, real value);
+
+/* Runs kops_normalize_and_save as a case. The statistics get the inputs' floating dtype. */
+void check_saved(normalization n);
 
 /* The outputs, the inputs, and then the given means, stddevs and multipliers. */
 kops_batch operands_of(const normalization *n);

@@ -7,7 +7,7 @@ static normalization textbook(kops_dtype out) {
 }
 
 TEST("/normalize/options/by-default-both-statistics-are-computed") {
-    check_against(textbook(KOPS_F32), (real[]){-1.5, -0.5, -0.5, -0.5, 0, 0, 1, 2});
+    check_results(textbook(KOPS_F32), (real[]){-1.5, -0.5, -0.5, -0.5, 0, 0, 1, 2});
 }
 
 TEST("/normalize/options/may-be-null") {
@@ -21,32 +21,32 @@ TEST("/normalize/options/epsilon-joins-the-variance") {
     normalization n = textbook(KOPS_F32);
     n.options.epsilon = 12, n.scale = 4;
     const real deviations[] = {-3, -1, -1, -1, 0, 0, 2, 4};
-    check_against(n, deviations);
+    check_results(n, deviations);
     n.options.stddev = BATCH(scalar(KOPS_F32, -2));
-    check_against(n, deviations);
+    check_results(n, deviations);
     n.options.stddev = BATCH(VECTOR(KOPS_F32, 2, -2, 2, 2, 2, 2, -2, 2));
-    check_against(n, deviations);
+    check_results(n, deviations);
 }
 
 TEST("/normalize/options/ddof-lessens-the-divisor-of-a-computed-stddev-alone") {
     normalization n = textbook(KOPS_F32);
     n.options.ddof = 6;
-    check_against(n, (real[]){-0.75, -0.25, -0.25, -0.25, 0, 0, 0.5, 1});
+    check_results(n, (real[]){-0.75, -0.25, -0.25, -0.25, 0, 0, 0.5, 1});
     n.options.ddof = 100, n.options.stddev = BATCH(scalar(KOPS_I32, 1));
-    check_against(n, (real[]){-3, -1, -1, -1, 0, 0, 2, 4});
+    check_results(n, (real[]){-3, -1, -1, -1, 0, 0, 2, 4});
 }
 
 TEST("/normalize/options/a-computed-stddev-is-about-the-given-mean") {
     normalization n = normalization_of(KOPS_F32, BATCH(VECTOR(KOPS_F32, 1, 1, 1, 5)), AXIS(0));
     n.options.mean = BATCH(scalar(KOPS_F64, 1));
-    check_against(n, (real[]){0, 0, 0, 2});
+    check_results(n, (real[]){0, 0, 0, 2});
 }
 
 TEST("/normalize/options/a-multiplier-keeps-its-sign-and-takes-no-epsilon") {
     normalization n = textbook(KOPS_F32);
     n.options.multiplier = BATCH(scalar(KOPS_F32, -3));
     n.options.epsilon = 100;
-    check_against(n, (real[]){9, 3, 3, 3, 0, 0, -6, -12});
+    check_results(n, (real[]){9, 3, 3, 3, 0, 0, -6, -12});
 }
 
 TEST("/normalize/options/a-pool-shares-statistics-among-samples") {
@@ -54,9 +54,9 @@ TEST("/normalize/options/a-pool-shares-statistics-among-samples") {
                                 VECTOR(KOPS_F32, 4, 5, 5, 7, 9));
     normalization n = normalization_of(KOPS_F32, in, AXIS(0));
     n.options.pool = -7;
-    check_against(n, (real[]){-1.5, -0.5, -0.5, -0.5, 0, 0, 1, 2});
+    check_results(n, (real[]){-1.5, -0.5, -0.5, -0.5, 0, 0, 1, 2});
     n.options.ddof = 6; /* more than either sample has */
-    check_against(n, (real[]){-0.75, -0.25, -0.25, -0.25, 0, 0, 0.5, 1});
+    check_results(n, (real[]){-0.75, -0.25, -0.25, -0.25, 0, 0, 0.5, 1});
 }
 
 TEST("/normalize/shift/is-all-that-a-root-of-0-leaves") {
@@ -69,7 +69,7 @@ TEST("/normalize/shift/is-all-that-a-root-of-0-leaves") {
                 n.options.stddev = BATCH(constant_array(*dtype, *s, DENSE, 0));
                 if (mean_given) n.options.mean = BATCH(scalar(*dtype, 3));
                 n.scale = 5, n.shift = -2.5;
-                check_all_are(n, -2.5);
+                check_one_result(n, -2.5);
             }
         }
     }
@@ -81,7 +81,7 @@ TEST("/normalize/shift/is-all-that-a-root-of-0-leaves-at-any-scale") {
     EACH(double, scale, scales) {
         normalization n = normalization_of(KOPS_F32, BATCH(x), AXIS(0));
         n.scale = *scale, n.shift = 7;
-        check_all_are(n, 7);
+        check_one_result(n, 7);
     }
 }
 
@@ -90,19 +90,19 @@ TEST("/normalize/shift/is-all-that-no-degrees-of-freedom-leave") {
     EACH(double, ddof, too_many) {
         normalization n = textbook(KOPS_F32);
         n.options.ddof = *ddof, n.options.epsilon = one_in(2), n.shift = 128;
-        check_all_are(n, 128);
+        check_one_result(n, 128);
     }
 }
 
 TEST("/normalize/dtypes/integer-outputs-round-to-even-and-saturate") {
     normalization n = textbook(KOPS_U8);
     n.shift = 2;
-    check_against(n, (real[]){0, 2, 2, 2, 2, 2, 3, 4});
+    check_results(n, (real[]){0, 2, 2, 2, 2, 2, 3, 4});
     n.scale = 100, n.shift = 128;
-    check_against(n, (real[]){0, 78, 78, 78, 128, 128, 228, 255});
+    check_results(n, (real[]){0, 78, 78, 78, 128, 128, 228, 255});
     n = textbook(KOPS_I64);
     n.scale = 1e30;
-    check_against(n,
+    check_results(n,
                   (real[]){INT64_MIN, INT64_MIN, INT64_MIN, INT64_MIN, 0, 0, INT64_MAX, INT64_MAX});
 }
 
@@ -113,7 +113,7 @@ TEST("/normalize/dtypes/every-input-goes-to-every-output") {
                 const kops_tensor x = random_array(in, SHAPE(19, 35), DENSE, ORDINARY);
                 normalization n = normalization_of(out, BATCH(x), AXIS(axis));
                 n.scale = 90, n.shift = 20;
-                check(n);
+                check_normalization(n);
                 release_all();
             }
         }
@@ -124,9 +124,9 @@ TEST("/normalize/dtypes/an-f64-array-of-statistics-makes-the-work-f64") {
     normalization n = normalization_of(KOPS_F32, BATCH(VECTOR(KOPS_F32, 1, 1)), AXIS(0));
     n.options.multiplier = BATCH(scalar(KOPS_F64, 0x1p40));
     n.options.mean = BATCH(VECTOR(KOPS_F64, 1 + 0x1p-40));
-    check_against(n, (real[]){-1, -1});
+    check_results(n, (real[]){-1, -1});
     n.options.mean = BATCH(scalar(KOPS_F64, 1 + 0x1p-40)); /* but a scalar has no say */
-    check_against(n, (real[]){0, 0});
+    check_results(n, (real[]){0, 0});
 }
 
 /* ---- Every way to give statistics ---- */
@@ -171,7 +171,7 @@ TEST("/normalize/options/given-statistics-work-in-every-tiling") {
             const kops_tensor x = random_array(dtype, t->shape, DENSE, ORDINARY);
             normalization n = normalization_of(dtype, BATCH(x), t->axes);
             choose_options(&n, given & 1 ? SHARED : COMPUTED, given & 2 ? SHARED : COMPUTED);
-            check(n);
+            check_normalization(n);
             release_all();
         }
     }
@@ -202,7 +202,7 @@ TEST("/normalize/options/random-batches-agree-with-the-oracle") {
         normalization n = random_batch(most, axes, random_axes(most.ndim) & (pool ? axes : ~0u));
         n.options.pool = pool, n.small_caches = one_in(4);
         choose_options(&n, (source)(round % SOURCES), (source)(round / SOURCES % SOURCES));
-        check(n);
+        check_normalization(n);
         release_all();
     }
 }

@@ -90,7 +90,7 @@ static normalization fixed_batch(int call, kops_dtype dtype, shape s, layout in)
 static void check_batch_bits(kops_context *host, int call, kops_dtype dtype, shape s,
                              uint32_t *hash) {
     normalization n = fixed_batch(call, dtype, s, DENSE);
-    check(n);
+    check_normalization(n);
     SUCCEEDS(
         kops_normalize(host, n.out, n.in, KOPS_NO_AXES | n.axes, n.scale, n.shift, &n.options));
     const range *bits = take_bits(n.out, hash);

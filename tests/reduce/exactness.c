@@ -88,3 +88,43 @@ void compute_alone(fixed_call c, kops_dtype out, real *results) {
     for (int i = 0; i < results_of(&c); i++) results[i] = load(out, &values[i]);
     kops_context_destroy(ctx);
 }
+
+static kops_status add_case(kops_context *ctx, const kops_tensor *placed, const test_case *c) {
+    const kops_axes axes = spell_axes(*(const axis_mask *)c->data, placed[1].ndim);
+    if (c->count == 2) return kops_exact_add(ctx, placed->data, placed->shape[0], placed + 1, axes);
+    return kops_exact_add_dot(ctx, placed->data, placed->shape[0], placed + 1, placed + 2, axes);
+}
+
+void check_words(kops_tensor a, const kops_tensor *b, axis_mask axes) {
+    const int64_t count = elements_in(groups_of(shape_of(&a), axes));
+    const bignum *sums = exact_sums(&a, b, axes);
+    const kops_tensor operands[] = {array(KOPS_I64, SHAPE(count, KOPS_EXACT_WORDS), DENSE), a,
+                                    b ? *b : a};
+    range *expected = temporary(count * KOPS_EXACT_WORDS, sizeof *expected);
+    for (int64_t i = 0; i < count; i++) {
+        const real earlier = one_in(2) ? 0 : random_real(-9, 9);
+        bignum before = {0}, after = sums[i];
+        big_add_product(&before, earlier, 1);
+        big_add_product(&after, earlier, 1);
+        ((kops_exact *)operands->data)[i] = big_total(&before);
+        const kops_exact total = big_total(&after);
+        for (int j = 0; j < KOPS_EXACT_WORDS; j++)
+            expected[i * KOPS_EXACT_WORDS + j] = exactly((real)total.words[j]);
+    }
+    run_case(&(test_case){.label = text("exact totals over axes %#x", axes),
+                          .operands = operands,
+                          .count = b ? 3 : 2,
+                          .outputs = 1,
+                          .sites = (const site[]){ON_THE_HOST, ON_THE_GPU, ON_THE_GPU},
+                          .call = add_case,
+                          .expected = expected,
+                          .data = &axes});
+    release_all();
+}
+
+static int leave_as_is(G_GNUC_UNUSED void *link, G_GNUC_UNUSED kops_merge how,
+                       G_GNUC_UNUSED int64_t *words, G_GNUC_UNUSED int count) {
+    return 0;
+}
+
+const kops_team team_of_one = {.merge = leave_as_is};

@@ -37,7 +37,13 @@ void check_bits(fixed_call c, kops_dtype out, const real *expected);
 void check_exact(kops_dtype out, kops_dtype work, kops_tensor a, const kops_tensor *b,
                  axis_mask axes);
 
+/* Adds a, or a * b, to totals that already hold something, and compares every word. It ends with
+ * release_all. */
+void check_words(kops_tensor a, const kops_tensor *b, axis_mask axes);
+
 /* The results on the host's portable path, with one thread, for a call that reduces all axes. */
 void compute_alone(fixed_call c, kops_dtype out, real *results);
+
+extern const kops_team team_of_one; /* for global reductions */
 
 #endif

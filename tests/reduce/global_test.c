@@ -1,28 +1,21 @@
 /* The values of global reductions, for a team of one. tests/mpi splits them over ranks. */
-#include "tests/support/support.h"
-
-static int leave_as_is(G_GNUC_UNUSED void *link, G_GNUC_UNUSED kops_merge how,
-                       G_GNUC_UNUSED int64_t *words, G_GNUC_UNUSED int count) {
-    return 0;
-}
-
-static const kops_team alone = {.merge = leave_as_is};
+#include "tests/reduce/exactness.h"
 
 /* Each of these reduces axis 0. */
 static kops_status sum(kops_context *ctx, const kops_tensor *placed,
                        G_GNUC_UNUSED const test_case *c) {
-    return kops_global_sum(ctx, placed, placed + 1, KOPS_AXIS(0), size_of(placed), &alone);
+    return kops_global_sum(ctx, placed, placed + 1, KOPS_AXIS(0), size_of(placed), &team_of_one);
 }
 
 static kops_status dot(kops_context *ctx, const kops_tensor *placed,
                        G_GNUC_UNUSED const test_case *c) {
     return kops_global_dot(ctx, placed, placed + 1, placed + 2, KOPS_AXIS(0), size_of(placed),
-                           &alone);
+                           &team_of_one);
 }
 
 static kops_status moments(kops_context *ctx, const kops_tensor *placed, const test_case *c) {
     return kops_global_moments(ctx, placed, placed + 1, placed + 2, KOPS_AXIS(0),
-                               *(const double *)c->data, size_of(placed), &alone);
+                               *(const double *)c->data, size_of(placed), &team_of_one);
 }
 
 static void check_sum(kops_dtype dtype, kops_tensor x, real wanted) {
@@ -138,7 +131,7 @@ static kops_status extrema(kops_context *ctx, const kops_tensor *placed,
                            G_GNUC_UNUSED const test_case *c) {
     const kops_axes first = KOPS_AXIS(0), last = KOPS_AXIS(2);
     return kops_global_extrema(ctx, &(kops_extrema){placed, placed + 1, placed + 2, placed + 3},
-                               placed + 4, first | last, origin, whole, 2, &alone);
+                               placed + 4, first | last, origin, whole, 2, &team_of_one);
 }
 
 static range index_of(int64_t i, int64_t k) {
@@ -170,21 +163,23 @@ TEST("/reduce/global/refuses-bad-arguments") {
     const int64_t one = 1, three = 3, many = 257, negative = -1;
     REFUSED(kops_global_sum(NULL, &out, &x, all, 1, NULL), KOPS_ERR_ARGUMENT, "kops_global_sum",
             "team");
-    REFUSED(kops_global_sum(NULL, NULL, &x, all, 1, &alone), KOPS_ERR_ARGUMENT, "out", "NULL");
-    REFUSED(kops_global_sum(NULL, &out, &x, 0, 1, &alone), KOPS_ERR_ARGUMENT, "axes");
-    REFUSED(kops_global_sum(NULL, &out, &x, all, 2, &alone), KOPS_ERR_SHAPE, "count", "2", "[3]");
+    REFUSED(kops_global_sum(NULL, NULL, &x, all, 1, &team_of_one), KOPS_ERR_ARGUMENT, "out",
+            "NULL");
+    REFUSED(kops_global_sum(NULL, &out, &x, 0, 1, &team_of_one), KOPS_ERR_ARGUMENT, "axes");
+    REFUSED(kops_global_sum(NULL, &out, &x, all, 2, &team_of_one), KOPS_ERR_SHAPE, "count", "2",
+            "[3]");
     REFUSED(kops_global_sum(NULL, &out, &x, all, 1, &(kops_team){.merge = give_error}),
             KOPS_ERR_DEVICE, "collective", "17");
-    REFUSED(kops_global_moments(NULL, &out, NULL, &x, all, NAN, 1, &alone), KOPS_ERR_ARGUMENT,
+    REFUSED(kops_global_moments(NULL, &out, NULL, &x, all, NAN, 1, &team_of_one), KOPS_ERR_ARGUMENT,
             "ddof");
-    REFUSED(kops_global_extrema(NULL, NULL, &x, all, &one, &many, 1, &alone), KOPS_ERR_ARGUMENT,
-            "out");
-    REFUSED(kops_global_extrema(NULL, &index, &x, all, NULL, &many, 1, &alone), KOPS_ERR_ARGUMENT,
-            "origin", "NULL");
-    REFUSED(kops_global_extrema(NULL, &index, &x, all, &one, &three, 1, &alone), KOPS_ERR_SHAPE,
-            "origin 1", "whole");
-    REFUSED(kops_global_extrema(NULL, &index, &x, all, &negative, &three, 1, &alone),
+    REFUSED(kops_global_extrema(NULL, NULL, &x, all, &one, &many, 1, &team_of_one),
+            KOPS_ERR_ARGUMENT, "out");
+    REFUSED(kops_global_extrema(NULL, &index, &x, all, NULL, &many, 1, &team_of_one),
+            KOPS_ERR_ARGUMENT, "origin", "NULL");
+    REFUSED(kops_global_extrema(NULL, &index, &x, all, &one, &three, 1, &team_of_one),
+            KOPS_ERR_SHAPE, "origin 1", "whole");
+    REFUSED(kops_global_extrema(NULL, &index, &x, all, &negative, &three, 1, &team_of_one),
             KOPS_ERR_SHAPE, "origin -1");
-    REFUSED(kops_global_extrema(NULL, &index, &x, all, &one, &many, 1, &alone), KOPS_ERR_DTYPE,
-            "argmax", "256");
+    REFUSED(kops_global_extrema(NULL, &index, &x, all, &one, &many, 1, &team_of_one),
+            KOPS_ERR_DTYPE, "argmax", "256");
 }

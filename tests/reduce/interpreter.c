@@ -57,8 +57,8 @@ real evaluate(const node *tree, kops_dtype compute, const real *inputs) {
     if (tree->kind == INPUT) return inputs[tree->input];
     if (tree->kind == LITERAL) return rounded(compute, tree->value);
     const real left = evaluate(tree->left, compute, inputs);
-    if (tree->kind == NEGATE) return fused(compute, 0, -1, left);
+    if (tree->kind == NEGATE) return fused(compute, -0.0, -1, left);
     const real right = evaluate(tree->right, compute, inputs);
-    if (tree->kind == MULTIPLY) return fused(compute, 0, left, right);
+    if (tree->kind == MULTIPLY) return fused(compute, -0.0, left, right);
     return fused(compute, left, tree->kind == ADD ? 1 : -1, right);
 }

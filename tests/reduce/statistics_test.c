@@ -1,58 +1,5 @@
 /* The reductions with two results: kops_minmax, kops_moments and kops_nan_moments. */
-#include "tests/reduce/reduction.h"
-
-typedef enum form { MINMAX, MOMENTS, NAN_MOMENTS } form;
-enum { FIRST = 1, SECOND = 2, BOTH = 3 };
-
-typedef struct request {
-    form form;
-    int wanted;
-    double ddof;
-    kops_math math;
-    kops_axes axes;
-} request;
-
-static kops_status call(kops_context *ctx, const kops_tensor *placed, const test_case *c) {
-    const request *q = c->data;
-    const kops_tensor *x = placed + c->outputs;
-    const kops_tensor *first = q->wanted & FIRST ? placed : NULL;
-    const kops_tensor *second = q->wanted & SECOND ? x - 1 : NULL;
-    if (q->form == MINMAX) return kops_minmax(ctx, first, second, x, q->axes);
-    return (q->form == MOMENTS ? kops_moments : kops_nan_moments)(ctx, first, second, x, q->axes,
-                                                                  q->ddof);
-}
-
-static range result_of(request q, int result, kops_dtype out, kops_dtype compute, terms t) {
-    if (q.form == MINMAX) return reduced(result == FIRST ? KOPS_MIN : KOPS_MAX, out, compute, t);
-    return result == FIRST ? reduced(KOPS_MEAN, out, compute, t)
-                           : variance_of(out, compute, t, q.ddof);
-}
-
-static void check_request(request q, kops_dtype out, kops_tensor x, axis_mask axes) {
-    const int outputs = q.wanted == BOTH ? 2 : 1;
-    const reduction r = sum_of(out, x, axes);
-    kops_tensor operands[] = {r.out, sum_of(out, x, axes).out, x};
-    operands[outputs] = x;
-    const kops_dtype compute = compute_type(operands, outputs + 1, outputs, q.form != MINMAX);
-    terms *groups = terms_of(&r, compute);
-    const int64_t count = size_of(&r.out);
-    for (int64_t i = 0; i < count && q.form == NAN_MOMENTS; i++) groups[i] = without_nan(groups[i]);
-
-    range *expected = temporary(2 * count, sizeof *expected), *next = expected;
-    for (int result = FIRST; result <= SECOND; result++)
-        for (int64_t i = 0; i < count && (q.wanted & result); i++)
-            *next++ = result_of(q, result, out, compute, groups[i]);
-    q.axes = spell_axes(axes, x.ndim);
-    run_case(&(test_case){.label = text("form %d, results %d, ddof %g, axis mask %#x", (int)q.form,
-                                        q.wanted, q.ddof, axes),
-                          .operands = operands,
-                          .count = outputs + 1,
-                          .outputs = outputs,
-                          .call = call,
-                          .expected = expected,
-                          .data = &q,
-                          .math = q.math});
-}
+#include "tests/reduce/statistics.h"
 
 static void add_gaps(const kops_tensor *x) {
     for (int64_t i = 0; i < size_of(x); i++)
@@ -78,7 +25,7 @@ TEST("/reduce/statistics/each-works-in-every-tiling-when-the-mean-dwarfs-the-spr
         const real mean = one_in(3) ? 0 : 0.1L / epsilon_of(dtype);
         for (int64_t i = 0; i < size_of(&x); i++) set(&x, i, get(&x, i) + mean);
         if (f == NAN_MOMENTS) add_gaps(&x);
-        check_request((request){.form = f, .wanted = BOTH}, dtype, x, t->axes);
+        check_statistics((request){.form = f, .wanted = BOTH}, dtype, x, t->axes);
         release_all();
     }
 }
@@ -87,7 +34,7 @@ TEST("/reduce/statistics/the-first-element-may-lie-far-from-the-rest") {
     EACH(grouping, t, tilings) {
         const kops_tensor x = random_array(PICK(floating_compute_types), t->shape, DENSE, ORDINARY);
         set(&x, 0, 1e6);
-        check_request((request){.form = MOMENTS, .wanted = BOTH}, x.dtype, x, t->axes);
+        check_statistics((request){.form = MOMENTS, .wanted = BOTH}, x.dtype, x, t->axes);
         release_all();
     }
 }
@@ -99,7 +46,7 @@ TEST("/reduce/statistics/squares-neither-overflow-nor-underflow") {
         const real scale =
             sqrtl(one_in(2) ? most_of(dtype) / 8 : tiniest_of(dtype) / epsilon_of(dtype));
         for (int64_t i = 0; i < size_of(&x); i++) set(&x, i, get(&x, i) * scale);
-        check_request((request){.form = MOMENTS, .wanted = BOTH}, dtype, x, t->axes);
+        check_statistics((request){.form = MOMENTS, .wanted = BOTH}, dtype, x, t->axes);
         release_all();
     }
 }
@@ -116,7 +63,7 @@ TEST("/reduce/statistics/random-requests-agree-with-the-oracle") {
             random_array(random_dtype(), s, random_layout(), one_in(4) ? WILD : ORDINARY);
         if (q.form == NAN_MOMENTS) add_gaps(&x);
         if (size_of(&x) || q.form != MINMAX)
-            check_request(q, one_in(2) ? x.dtype : random_dtype(), x, random_axes(s.ndim));
+            check_statistics(q, one_in(2) ? x.dtype : random_dtype(), x, random_axes(s.ndim));
         release_all();
     }
 }
