@@ -35,6 +35,7 @@ include tests/normalize/Makefile.am
 include tests/reduce/Makefile.am
 include tests/runtime/Makefile.am
 include tests/tensor/Makefile.am
+include tests/fuzz/Makefile.am
 
 check_PROGRAMS += $(test_programs)
 TESTS += $(test_programs)
@@ -52,4 +53,4 @@ include tests/mpi/Makefile.am
 include tests/cuda/Makefile.am
 include tests/bench/Makefile.am
 
-.PHONY: fuzz check-functions
+.PHONY: fuzz check-functions check-random

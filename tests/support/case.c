@@ -4,10 +4,13 @@
 #include "runtime/context.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-/* The last is odd and above most test machines' cores, so that tasks split unevenly. */
-static const int thread_counts[] = {1, 2, 5};
+/* Odd and above most test machines' cores, so that tasks split unevenly. */
+enum { MANY_THREADS = 5 };
+
+void (*vary_context)(kops_context *ctx);
 
 const char *path_under_test(int index) {
     const char *chosen = g_getenv("KOPS_ISA");
@@ -77,6 +80,12 @@ static char *take_output(const kops_tensor *x, char *to) {
     return to;
 }
 
+static real unaligned(kops_dtype dtype, const char *bytes) {
+    int64_t aligned = 0;
+    memcpy(&aligned, bytes, (size_t)dtype_bytes(dtype));
+    return load(dtype, &aligned);
+}
+
 /* These two give what is wrong, or NULL. */
 static const char *execute(const test_case *c, kops_context *ctx, placement where, char *results) {
     const kops_status status = place_and_call(c, ctx, where);
@@ -92,9 +101,7 @@ static const char *judge(const test_case *c, const char *results) {
         const int64_t count = size_of(&c->operands[output]), size = dtype_bytes(dtype);
         for (int64_t i = 0; i < count; i++, results += size) {
             const range allowed = c->expect ? c->expect(c, output, i) : *listed++;
-            int64_t aligned = 0;
-            memcpy(&aligned, results, (size_t)size);
-            const real got = load(dtype == KOPS_BOOL ? KOPS_U8 : dtype, &aligned);
+            const real got = unaligned(dtype == KOPS_BOOL ? KOPS_U8 : dtype, results);
             if (!in_range(allowed, got))
                 return text("output %d has %.21Lg at index %" PRId64 ", outside [%.21Lg, %.21Lg]",
                             output, got, i, allowed.least, allowed.most);
@@ -110,19 +117,35 @@ typedef struct results {
     bool any_accepted;
 } results;
 
+static bool same_but_for_nans(const test_case *c, const char *a, const char *b) {
+    for (const kops_tensor *x = c->operands; x < c->operands + c->outputs; x++) {
+        const size_t size = (size_t)dtype_bytes(x->dtype);
+        for (int64_t left = size_of(x); left > 0; left--, a += size, b += size)
+            if (memcmp(a, b, size) != 0 &&
+                !(isnan(unaligned(x->dtype, a)) && isnan(unaligned(x->dtype, b))))
+                return false;
+    }
+    return true;
+}
+
 static const char *run_on_path(const test_case *c, kops_context *ctx, placement where, results *r) {
     const bool same_for_any_threads = c->math <= KOPS_MATH_REPRODUCIBLE;
-    const int runs = c->best_path_only ? 1 : on_gpu() ? 2 : COUNT(thread_counts);
+    const int threads[] = {1, 2, vary_context ? kops_get_threads(ctx) : MANY_THREADS};
+    const int runs = c->best_path_only ? 1 : on_gpu() ? 2 : COUNT(threads);
     for (int i = 0; i < runs; i++) {
-        SUCCEEDS(kops_set_threads(ctx, c->best_path_only ? 0 : thread_counts[i]));
+        SUCCEEDS(kops_set_threads(ctx, c->best_path_only ? 0 : threads[i]));
         const char *why = execute(c, ctx, where, r->latest);
         if (why) return why;
         if (r->any_accepted && memcmp(r->latest, r->accepted, r->bytes) == 0) continue;
         why = judge(c, r->latest);
         if (why) return why;
-        if (i > 0 && same_for_any_threads)
+        /* Which of two NaNs a product passes on depends on its tiles, and so on the threads. */
+        const bool differs = !r->any_accepted || !same_but_for_nans(c, r->latest, r->accepted);
+        if (i > 0 && same_for_any_threads && (differs || !vary_context))
             return on_gpu() ? "the bits differ from run to run"
                             : "the bits differ from those of one thread";
+        if (r->any_accepted && differs && kops_get_math(ctx) == KOPS_MATH_REPRODUCIBLE)
+            return "the bits differ from those of another code path";
         memcpy(r->accepted, r->latest, r->bytes);
         r->any_accepted = true;
     }
@@ -145,6 +168,7 @@ void run_case(const test_case *c) {
         SUCCEEDS(kops_set_isa(ctx, path_under_test(path)));
         SUCCEEDS(kops_set_math(ctx, c->math));
         if (c->configure) c->configure(ctx);
+        if (vary_context) vary_context(ctx);
         const char *why = run_on_path(c, ctx, where, &r);
         if (why) report(c, describe_setting(ctx, where), why);
         kops_context_destroy(ctx);

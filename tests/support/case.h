@@ -31,10 +31,13 @@ struct test_case {
 };
 
 /* Runs the case on each code path with several thread counts. The results must be as expected, have
- * the same bits for any number of threads where the math mode says so, and be the only bytes of any
- * array that change. Leaves the outputs as they were. Does nothing once the test has failed.
+ * the same bits for any threads and code path where the math mode says so, and be the only bytes of
+ * any array that change. Leaves the outputs as they were. Does nothing once the test has failed.
  * On a GPU it runs twice instead, and must give the same bits both times. */
 void run_case(const test_case *c);
+
+/* If set, this has the last word on each context of run_case. Its number of threads is used too. */
+extern void (*vary_context)(kops_context *ctx);
 
 /* The code paths under test: KOPS_ISA's alone if that is set, else all. NULL past the end. */
 const char *path_under_test(int index);

@@ -84,6 +84,11 @@ uint64_t random_bits(void) {
     return bits ^ bits >> 31;
 }
 
+void start_stream(uint64_t number) {
+    random_state = seed << 32 ^ number;
+    random_state = random_bits(); /* or the streams of near numbers would be related */
+}
+
 int64_t random_in(int64_t least, int64_t most) {
     return least + (int64_t)(random_bits() % (uint64_t)(most - least + 1));
 }

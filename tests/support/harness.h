@@ -46,6 +46,7 @@ void release_all(void);
 
 /* The stream depends on the seed and the test's path alone, so a test repeats when run alone. */
 uint64_t random_bits(void);
+void start_stream(uint64_t number); /* one that depends on the seed and this number alone */
 int64_t random_in(int64_t least, int64_t most);
 double random_real(double least, double most);
 bool one_in(int n);
