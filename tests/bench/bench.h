@@ -164,6 +164,16 @@ kops_tensor bench_group(kops_tensor x, unsigned axes, const int64_t *shape, int6
 /* Zeroed memory, which is the same each time for one group. */
 void *bench_memo(const kops_tensor *group, int64_t bytes);
 
+/* Kahan's, for checks whose error must not grow with length. */
+typedef struct bench_sum {
+    long double value, excess;
+} bench_sum;
+
+static inline void bench_add(bench_sum *sum, long double term) {
+    const long double next = sum->value + (term -= sum->excess);
+    *sum = (bench_sum){next, (next - sum->value) - term};
+}
+
 static inline kops_axes bench_axes(unsigned axes) {
     return KOPS_NO_AXES | axes;
 }

@@ -74,7 +74,7 @@ static void prepare(bench_problem *p, step_kind kind, run_fn *run) {
     if (row->variant & SCALAR) {
         p->b = kops_scalar(&p->alpha, KOPS_F64);
         if (!floating) p->b = bench_convert(p->b, KOPS_I64);
-        step.b = bench_convert(kops_unsqueeze(p->b, 0), KOPS_F32);
+        step.b = bench_convert(kops_reshape(p->b, p->out.ndim, SHAPE(1, 1, 1, 1)), KOPS_F32);
     } else if (kind != STEP_COPY) {
         p->b = step.b = operand(p, kind, shape, row->variant & ROW ? SHAPE(0, 1) : row->strides.b);
     }

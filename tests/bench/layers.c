@@ -31,18 +31,18 @@ static statistics find_statistics(const kops_tensor *x, step_kind kind) {
     const int64_t n = bench_count(x);
     const double origin = kind == STEP_RMS_NORM ? 0 : bench_element(x, 0);
     statistics s = {INFINITY, -INFINITY, .known = true};
-    long double sum = 0, squares = 0, exps = 0;
+    bench_sum sum = {0}, squares = {0}, exps = {0};
     for (int64_t i = 0; i < n; i++) {
         const double term = bench_element(x, i);
         const long double deviation = (long double)term - origin;
         if (term < s.least) s.least = term;
         if (term > s.most) s.most = term;
-        if (kind == STEP_LAYER_NORM) sum += deviation;
-        if (kind >= STEP_SOFTMAX) exps += exp(term);
-        squares += deviation * deviation;
+        if (kind == STEP_LAYER_NORM) bench_add(&sum, deviation);
+        if (kind >= STEP_SOFTMAX) bench_add(&exps, exp(term));
+        bench_add(&squares, deviation * deviation);
     }
-    s.mean = (double)(origin + sum / n), s.exps = (double)exps;
-    s.root = sqrt((double)((squares - sum * sum / n) / n));
+    s.mean = (double)(origin + sum.value / n), s.exps = (double)exps.value;
+    s.root = sqrt((double)((squares.value - sum.value * sum.value / n) / n));
     return s;
 }
 

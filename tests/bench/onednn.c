@@ -192,7 +192,7 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *made, const bench_step *s,
     case STEP_MEAN: return DESCRIBE(made, reduction, attr, dnnl_reduction_mean, a, out, 0, 0);
     case STEP_STATISTIC: return DESCRIBE(made, reduction, attr, algorithm, a, out, 2, 0);
     case STEP_FUNCTION:
-        if (!alike) return dnnl_unimplemented;
+        if (!alike || s->a.dtype < KOPS_F16) return dnnl_unimplemented;
         return DESCRIBE(made, eltwise_forward, attr, forward, algorithm, SOURCE_AND_RESULT(a, out),
                         0, 0);
     case STEP_SOFTMAX:

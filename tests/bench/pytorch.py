@@ -75,22 +75,22 @@ def reduction(name: str, out: Any, a: Any, b: Any) -> Iterator[Call]:
 
 
 def normalization(name: str, out: Any, a: Any, axes: list[int]) -> Iterator[Call]:
-    """Where a function has no `out`, its result is copied only for the check."""
+    """A function that makes its own result need not copy it to a row-major out, once checked."""
     if "softmax" in name and len(axes) == 1 and out.is_contiguous():
         yield partial(getattr(torch, name), a, axes[0], out=out)
         return
     ends = list(range(-len(axes), 0))
-    x, result, checked = a.movedim(axes, ends), out.movedim(axes, ends), False
+    x, result, copies = a.movedim(axes, ends), out.movedim(axes, ends), True
 
     def call() -> None:
-        nonlocal checked
+        nonlocal copies
         if "softmax" in name:
             y = getattr(torch, name)(x.flatten(ends[0]), -1)
         else:
             y = getattr(torch, name)(x, x.shape[ends[0] :], eps=0)
-        if not checked:
+        if copies:
             result.copy_(y.view(result.shape))
-            checked = True
+            copies = not out.is_contiguous()
 
     yield call
 

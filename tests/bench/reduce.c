@@ -13,17 +13,14 @@ static kops_tensor terms_of(const bench_problem *p, kops_tensor x, int64_t index
     return bench_group(kops_broadcast(x, x.ndim, p->row->shape), axes_of(p), p->out.shape, index);
 }
 
-/* No term is negative, so a result is its own magnitude. The sum is Kahan's. */
+/* No term is negative, so a result is its own magnitude. */
 static bench_truth true_sum(const bench_problem *p, int64_t index) {
     const kops_tensor a = terms_of(p, p->a, index), b = p->b.data ? terms_of(p, p->b, index) : p->b;
-    double sum = 0, excess = 0;
-    for (int64_t i = 0, n = bench_count(&a); i < n; i++) {
-        const double factor = b.data ? bench_element(&b, i) : 1;
-        const double term = bench_element(&a, i) * factor - excess, next = sum + term;
-        excess = (next - sum) - term;
-        sum = next;
-    }
-    if (p->row->variant & MEAN) sum /= (double)bench_count(&a);
+    const int64_t n = bench_count(&a);
+    bench_sum total = {0};
+    for (int64_t i = 0; i < n; i++)
+        bench_add(&total, (long double)bench_element(&a, i) * (b.data ? bench_element(&b, i) : 1));
+    const double sum = (double)(total.value / (p->row->variant & MEAN ? n : 1));
     return (bench_truth){sum, sum};
 }
 
@@ -107,21 +104,21 @@ static bench_truth true_statistic(const bench_problem *p, int64_t index) {
     const kops_tensor x = terms_of(p, p->a, index);
     const double n = (double)bench_count(&x);
     const double first = bench_element(&x, 0); /* deviations from it lose nothing to a mean */
-    long double deviations = 0, spread = 0, squares = 0, exps = 0;
+    bench_sum deviations = {0}, spread = {0}, squares = {0}, exps = {0};
     double most = -1, where = 0;
     for (int64_t i = 0; (double)i < n; i++) {
         const double term = bench_element(&x, i);
-        deviations += term - first;
-        spread += (long double)(term - first) * (term - first);
-        squares += (long double)term * term;
-        if (p->row->op == KOPS_LOGSUMEXP) exps += exp(term);
+        bench_add(&deviations, term - first);
+        bench_add(&spread, (term - first) * (term - first));
+        bench_add(&squares, term * term);
+        if (p->row->op == KOPS_LOGSUMEXP) bench_add(&exps, exp(term));
         if (term > most) most = term, where = (double)i;
     }
-    double value = (double)((spread - deviations * deviations / n) / n);
+    double value = (double)((spread.value - deviations.value * deviations.value / n) / n);
     if (p->row->op == KOPS_MAX) return (bench_truth){most, 0};
     if (p->row->op == KOPS_ARGMAX) return (bench_truth){where, 0};
-    if (p->row->op == KOPS_NORM2) value = sqrt((double)squares);
-    if (p->row->op == KOPS_LOGSUMEXP) value = log((double)exps);
+    if (p->row->op == KOPS_NORM2) value = sqrt((double)squares.value);
+    if (p->row->op == KOPS_LOGSUMEXP) value = log((double)exps.value);
     return (bench_truth){value, p->row->op == KOPS_LOGSUMEXP ? 1 + value : value};
 }
 
@@ -162,13 +159,13 @@ static bench_truth true_running_sum(const bench_problem *p, int64_t index) {
     const int axis = scanned_axis(p);
     const kops_tensor line = bench_group(p->a, 1u << axis, p->a.shape, index);
     struct {
-        long double sum;
+        bench_sum sum;
         int64_t terms;
     } *so_far = bench_memo(&line, sizeof *so_far);
     for (int inner = axis + 1; inner < p->a.ndim; inner++) index /= p->a.shape[inner];
     while (so_far->terms <= index % line.shape[0])
-        so_far->sum += bench_element(&line, so_far->terms++);
-    return (bench_truth){(double)so_far->sum, (double)so_far->sum};
+        bench_add(&so_far->sum, bench_element(&line, so_far->terms++));
+    return (bench_truth){(double)so_far->sum.value, (double)so_far->sum.value};
 }
 
 static void run_running_sum(void *state) {
