@@ -2,6 +2,21 @@
 #include "cuda/gpu.h"
 #include "tile/map.h"
 
+static void copy_one_by_one(kops_isa isa, const kops_tensor *out, const kops_tensor *x) {
+    kops_plan plan;
+    kops_plan_begin(&plan, out->ndim, out->shape, 0);
+    const kops_operand *to = &plan.operands[kops_plan_add(&plan, out)];
+    const kops_operand *from = &plan.operands[kops_plan_add(&plan, x)];
+    kops_plan_finish(&plan);
+    const kops_tiling tiling = {.plan = &plan, .row_axis = 1, .rows = 1, .cols = 1};
+    kops_cursor at = {0};
+    for (int64_t left = kops_plan_extent(&plan, KOPS_EVERY_AXIS); left; left--) {
+        kops_convert(isa, to->dtype, kops_tile_of(&tiling, to, &at).data, from->dtype,
+                     kops_tile_of(&tiling, from, &at).data, 1);
+        kops_cursor_next(&at, &tiling, KOPS_EVERY_AXIS);
+    }
+}
+
 kops_status kops_copy_within(kops_call *call, const kops_tensor *out, const kops_tensor *x) {
     if (!kops_footprint_of(out).elements) return KOPS_OK;
     if (KOPS_ON_GPU(call) && out->device != KOPS_HOST) return kops_copy_cuda(call, out, x);
@@ -11,7 +26,8 @@ kops_status kops_copy_within(kops_call *call, const kops_tensor *out, const kops
                           .parameter.i64 = in,
                           .out = to,
                           .in = {in}};
-    return kops_map_host(call, &map, out, &x, 1);
+    if (kops_map_host(call, &map, out, &x, 1)) copy_one_by_one(call->ctx->isa, out, x);
+    return KOPS_OK;
 }
 
 kops_status kops_copy_distinct(kops_call *call, const kops_tensor *out, const kops_tensor *x) {

@@ -4,7 +4,9 @@
 
 #include "tensor/check.h"
 
-/* kops_copy for checked tensors that do not overlap. x is on out's device, or is a scalar. */
+/* kops_copy for checked tensors that do not overlap. x is on out's device, or is a scalar.
+ * On the host it does without scratch if there is none, so a call that delivers several outputs
+ * with it cannot fail between them. */
 kops_status kops_copy_within(kops_call *call, const kops_tensor *out, const kops_tensor *x);
 
 /* The same for an `out` that repeats elements just where x does. */
