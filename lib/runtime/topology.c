@@ -9,23 +9,28 @@
 /* Where a cache is not reported, these are small enough for any server core. */
 enum { ASSUMED_L1 = 32 << 10, ASSUMED_L2 = 256 << 10, ASSUMED_LLC_PER_CORE = 2 << 20 };
 
-static void add_openmp_places(hwloc_cpuset_t cpus) {
-    for (int place = 0; place < omp_get_num_places(); place++) {
+/* A virtual machine may report a cache that no core has. Plans would cut it into nothing. */
+enum { LEAST_L1 = 8 << 10, LEAST_L2 = 32 << 10 };
+
+static bool add_openmp_places(hwloc_cpuset_t cpus) {
+    bool added = true;
+    for (int place = 0; added && place < omp_get_num_places(); place++) {
         const int count = omp_get_place_num_procs(place);
         int *ids = calloc((size_t)count, sizeof *ids);
-        if (!ids) return;
+        if (!ids) return false;
         omp_get_place_proc_ids(place, ids);
-        for (int i = 0; i < count; i++) hwloc_bitmap_set(cpus, (unsigned)ids[i]);
+        for (int i = 0; i < count; i++) added &= hwloc_bitmap_set(cpus, (unsigned)ids[i]) == 0;
         free(ids);
     }
+    return added;
 }
 
 /* hwloc's allowed set ignores taskset and mpirun, so read the binding. OMP_PROC_BIND narrows that
  * to one place before main starts, so add OpenMP's places back. */
-static void find_usable(hwloc_topology_t topology, hwloc_cpuset_t cpus) {
-    if (hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_PROCESS) != 0) hwloc_bitmap_fill(cpus);
-    add_openmp_places(cpus);
-    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(topology));
+static bool find_usable(hwloc_topology_t topology, hwloc_cpuset_t cpus) {
+    return hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_PROCESS) == 0 &&
+           add_openmp_places(cpus) &&
+           hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(topology)) == 0;
 }
 
 typedef struct census {
@@ -45,8 +50,8 @@ static census take_census(hwloc_topology_t topology, hwloc_cpuset_t cpus, hwloc_
 }
 
 static void read_topology(hwloc_topology_t topology, hwloc_cpuset_t cpus, kops_machine *machine) {
-    find_usable(topology, cpus);
     machine->cores = take_census(topology, cpus, HWLOC_OBJ_CORE).count;
+    if (!machine->cores) machine->cores = take_census(topology, cpus, HWLOC_OBJ_PU).count;
     machine->numa_nodes = take_census(topology, cpus, HWLOC_OBJ_NUMANODE).count;
 
     const int64_t cores = kops_max(machine->cores, 1);
@@ -64,15 +69,17 @@ void kops_probe_topology(kops_machine *machine) {
     hwloc_topology_t topology;
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
     if (cpus && hwloc_topology_init(&topology) == 0) {
-        hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-        if (hwloc_topology_load(topology) == 0) read_topology(topology, cpus, machine);
+        if (hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) == 0 &&
+            hwloc_topology_load(topology) == 0 && find_usable(topology, cpus))
+            read_topology(topology, cpus, machine);
         hwloc_topology_destroy(topology);
     }
     hwloc_bitmap_free(cpus);
 
+    /* OpenMP knows the binding too, but counts hardware threads. */
     if (!machine->cores) machine->cores = omp_get_num_procs();
     if (!machine->numa_nodes) machine->numa_nodes = 1;
-    if (!machine->l1) machine->l1 = ASSUMED_L1;
-    if (!machine->l2) machine->l2 = ASSUMED_L2;
-    if (!machine->llc) machine->llc = (int64_t)ASSUMED_LLC_PER_CORE * machine->cores;
+    if (machine->l1 < LEAST_L1) machine->l1 = ASSUMED_L1;
+    if (machine->l2 < LEAST_L2) machine->l2 = ASSUMED_L2;
+    if (machine->llc < machine->l2) machine->llc = (int64_t)ASSUMED_LLC_PER_CORE * machine->cores;
 }

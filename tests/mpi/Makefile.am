@@ -1,6 +1,6 @@
 # Tests of kops_mpi.h and its example. Without Open MPI they say that they are skipped.
 
-mpi_tests = tests/mpi/calls.test tests/mpi/header.test tests/mpi/example.test
+mpi_tests = tests/mpi/binding.test tests/mpi/calls.test tests/mpi/header.test tests/mpi/example.test
 TESTS += $(mpi_tests)
 mpi_scripts = $(mpi_tests) tests/mpi/launch.sh
 EXTRA_DIST += $(mpi_scripts)

@@ -1,7 +1,6 @@
 /* The probe, the default number of threads, and the reports on both. */
+#include "tests/runtime/topologies.h"
 #include "tests/support/support.h"
-
-#include "runtime/machine.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -139,13 +138,18 @@ TEST("/runtime/describe/cuts-its-text-as-snprintf-does") {
 }
 
 /* kops-info with up to one argument, and with no variables for kops or OpenMP but those given. */
-static outcome info(const char *argument, const char *variable, const char *another) {
+static outcome info_under(const char *launcher, const char *argument, const char *variable,
+                          const char *another) {
     const char *libraries = g_getenv("LD_LIBRARY_PATH");
-    const char *command = text("exec %s \"$@\"", emulator());
+    const char *command = text("exec %s %s \"$@\"", launcher, emulator());
     return run_program((const char *[]){"sh", "-c", command, "sh", KOPS_INFO, argument, NULL},
                        (const char *[]){text("LD_LIBRARY_PATH=%s", libraries ? libraries : ""),
                                         text("PATH=%s", g_getenv("PATH")), variable, another,
                                         NULL});
+}
+
+static outcome info(const char *argument, const char *variable, const char *another) {
+    return info_under("", argument, variable, another);
 }
 
 TEST("/runtime/kops-info/shows-what-the-variables-choose") {
@@ -177,9 +181,13 @@ TEST("/runtime/kops-info/explains-itself-and-fails-on-nonsense") {
     g_assert_true(variable.status == 1 && !*variable.out && has_words(variable.err, "KOPS_MATH"));
 }
 
-static int threads_with(const char *variable, const char *another) {
-    const char *line = strstr(info(NULL, variable, another).out, "\nthreads:");
+static int threads_under(const char *launcher, const char *variable, const char *another) {
+    const char *line = strstr(info_under(launcher, NULL, variable, another).out, "\nthreads:");
     return line ? (int)strtol(strchr(line, ':') + 1, NULL, 10) : 0;
+}
+
+static int threads_with(const char *variable, const char *another) {
+    return threads_under("", variable, another);
 }
 
 /* OpenMP reads its variables as the program loads, so these need a new program. */
@@ -191,4 +199,45 @@ TEST("/runtime/kops-info/threads-come-from-kops-then-openmp-then-the-cores") {
     g_assert_true(cores >= 1 && cores <= omp_get_num_procs());
     /* This binds the first thread to one core, but leaves the others to its team. */
     g_assert_cmpint(threads_with("OMP_PROC_BIND=true", NULL), ==, cores);
+}
+
+/* The first and last processors that this test may use, and how many cores Linux says they are. */
+static int find_two_processors(int *first, int *last) {
+    cpu_set_t own;
+    *first = *last = -1;
+    if (sched_getaffinity(0, sizeof own, &own) != 0) return 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET((size_t)cpu, &own)) *first = *first < 0 ? cpu : *first, *last = cpu;
+    g_auto(GStrv) siblings = g_new0(char *, 3);
+    for (int i = 0; i < 2; i++) {
+        const char *folder = text("/sys/devices/system/cpu/cpu%d/topology", i ? *last : *first);
+        if (!g_file_get_contents(text("%s/thread_siblings", folder), siblings + i, NULL, NULL))
+            return 0;
+    }
+    return g_str_equal(siblings[0], siblings[1]) ? 1 : 2;
+}
+
+TEST("/runtime/kops-info/threads-follow-taskset-and-openmps-places") {
+    int first, last;
+    int cores = find_two_processors(&first, &last);
+    if (!cores || run_program((const char *[]){"taskset", "--version", NULL}, NULL).status) {
+        g_test_skip("there is no taskset, or Linux does not tell which processors share a core");
+        return;
+    }
+    if (kops_machine_get()->quota == 1) cores = 1;
+    const char *one = text("taskset -c %d", last), *two = text("taskset -c %d,%d", first, last);
+    static const char *const bindings[] = {NULL, "OMP_PROC_BIND=true", "OMP_PROC_BIND=spread",
+                                           "OMP_PLACES=threads"};
+    for (int i = 0; i < COUNT(bindings); i++) {
+        g_assert_cmpint(threads_under(one, bindings[i], NULL), ==, 1);
+        g_assert_cmpint(threads_under(two, bindings[i], NULL), ==, cores);
+    }
+    g_assert_cmpint(threads_under(two, text("OMP_PLACES={%d}", last), NULL), ==, 1);
+    g_assert_cmpint(threads_under(one, "OMP_NUM_THREADS=3", NULL), ==, 3);
+}
+
+TEST("/runtime/kops-info/a-large-server-gets-a-thread-for-each-core") {
+    const int quota = kops_machine_get()->quota;
+    g_assert_cmpint(threads_with("HWLOC_SYNTHETIC=" LARGE_SERVER, NULL), ==,
+                    quota ? MIN(quota, 128) : 128);
 }
