@@ -6,6 +6,7 @@ enum {
     EXACT_DEPTH = 1 << 15,
     /* With fewer tiles than this, k is sliced so that a large machine has work for every core. */
     ENOUGH_TASKS = 128,
+    TILES_A_TASK = 4, /* or more, once k is sliced */
     /* A slice this deep hides the cost of storing its sums and adding them. */
     LEAST_SLICE = 2048,
     /* Up to this many rows, packing b would cost more than its better locality gives back. */
@@ -192,7 +193,9 @@ static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
     if (plan->k >= 2 * (int64_t)LEAST_SLICE && !kops_gemm_is_ordered(plan)) {
         const int64_t tiles = plan->batches * kops_ceil_div(plan->m, route->kernel->rows) *
                               kops_ceil_div(plan->n, route->kernel->width);
-        const int64_t slices = kops_ceil_div(ENOUGH_TASKS, kops_max(tiles, 1));
+        /* A power of two leaves c to be cut into few parts, which whole tiles can fill evenly. */
+        const int64_t least = kops_ceil_div(ENOUGH_TASKS, kops_max(tiles, 1));
+        const int64_t slices = least > 1 ? TILES_A_TASK << kops_ceil_log2(least) : 1;
         most = kops_max(kops_ceil_div(plan->k, slices), LEAST_SLICE);
     }
     if (plan->bytes && (route->onednn || !kops_gemm_wraps(plan)))

@@ -12,6 +12,7 @@ enum {
     SHORT_ROW = 16,
     /* A transposed tile spans at least a few cache lines of each operand. */
     TRANSPOSED_COLS = 64,
+    TRANSPOSED_BLOCK = 16, /* rows that the widest vectors turn at once */
     /* A tile this small is mostly bookkeeping. */
     TINY_TILE = 64
 };
@@ -67,7 +68,10 @@ static kops_tiling choose_tiling(const kops_plan *plan, const kops_map *map) {
     const int64_t direct = map->cost > COSTLY ? DIRECT_ELEMENTS / 8 : DIRECT_ELEMENTS;
     int64_t room = size ? (transposed ? KOPS_TILE_BYTES : BUFFERED_BYTES) / size : direct;
     if (transposed) {
-        const int64_t rows = kops_min(height, room / TRANSPOSED_COLS);
+        /* Bands are made alike, since some threads may get only tiles of the last. */
+        const int64_t most = kops_min(height, room / TRANSPOSED_COLS);
+        const int64_t even = kops_ceil_div(height, kops_ceil_div(height, most));
+        const int64_t rows = kops_min(most, kops_round_up(even, TRANSPOSED_BLOCK));
         room = kops_min(room, rows * (room / rows / TRANSPOSED_COLS * TRANSPOSED_COLS));
         tiling.cols = kops_min(tiling.cols, room / rows);
     }

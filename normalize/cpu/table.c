@@ -1,7 +1,9 @@
 /* Fills the host's table of statistics, by one reduction for each sample.
  *
- * A reduction's bits do not depend on its threads. So small samples go to a thread each, and a
- * large one gets them all. A pool's samples merge in slices whose bounds depend on shapes alone. */
+ * A batch is cut into slices. A reduction's bits do not depend on its threads, so a small sample
+ * goes to one slice, and a large one may get all threads. That would leave most of a large machine
+ * idle, so where its shape allows, each slice takes a band of it instead. Bands, like the samples
+ * of a pool, are merged, and the slices' bounds then depend on shapes alone. */
 #include "normalize/cpu/batch.h"
 #include "normalize/record.h"
 #include "runtime/parallel.h"
@@ -11,15 +13,19 @@ enum {
     LEAST_LARGE = 128 << 10,   /* elements that can keep several threads busy */
     SLICE_ELEMENTS = 32 << 10, /* the least that is worth a task */
     SLICE_DEPTH = 64,          /* terms for each statistic, so that the slices' records stay few */
-    MOST_SLICES = 256
+    MOST_SLICES = 256,
+    NO_AXIS = -1
 };
 
 typedef struct table_job {
     const kops_host_batch *batch;
     int64_t large; /* the elements of a sample that gets all threads */
     int64_t slices;
-    /* For a pool, a table for each slice, and then one for each worker's current sample. */
+    int64_t band; /* the elements of a slice, if samples may be cut into bands; else 0 */
+    /* A table for each slice: of its part of a pool, or else of its band of a sample that began
+     * before it. A pool has one more for each worker's current sample. */
     kops_record *shares;
+    int64_t share_records;
     _Atomic(kops_status) status;
 } table_job;
 
@@ -79,57 +85,150 @@ static void merge_tables(kops_record *into, const kops_record *from, int64_t cou
         into[i].summary = kops_merge_summaries(&into[i].summary, &from[i].summary);
 }
 
-/* Each sample is a call of its own, whose scratch goes back at once. Only worker 0 has the arena
+/* Each piece is a call of its own, whose scratch goes back at once. Only worker 0 has the arena
  * that the whole call took from. */
-static void take_sample(table_job *job, int worker, int64_t sample, kops_record *pool) {
+static void take_piece(table_job *job, int worker, const kops_normalization *task, int64_t sample,
+                       kops_record *into) {
     const kops_host_batch *b = job->batch;
     kops_call inner = {.name = b->call->name,
                        .ctx = b->call->ctx,
                        .caller_fp = b->call->caller_fp,
                        .scratch_used = worker ? 0 : b->call->scratch_used};
-    kops_record *records = job->shares ? job->shares + (job->slices + worker) * b->records
-                                       : b->table + b->places[sample].first_record;
-    const kops_status status = summarize(&inner, b->task, sample, records);
+    kops_record *records = task->pool ? job->shares + (job->slices + worker) * b->records : into;
+    const kops_status status = summarize(&inner, task, sample, records);
     kops_scratch_release(&inner);
     if (status)
         job->status = status;
-    else if (pool)
-        merge_tables(pool, records, b->records);
+    else if (task->pool)
+        merge_tables(into, records, b->records);
 }
 
 static bool needs_records(const kops_host_batch *b, int64_t sample) {
     return b->places[sample].first_record != KOPS_NO_RECORDS && kops_sample_elements(b, sample);
 }
 
-/* A sample belongs to the slice that has its middle. */
+static kops_record *records_of(const kops_host_batch *b, int64_t sample) {
+    return b->table + b->places[sample].first_record;
+}
+
+static kops_record *share_of(const table_job *job, int64_t slice) {
+    return job->shares + slice * job->share_records;
+}
+
+/* ---- Bands ----------------------------------------------------------------------------------- */
+
+/* The outermost reduced axis, if the sample is to be cut along it. */
+static int band_axis(const table_job *job, int64_t sample) {
+    enum { LEAST_ROWS = 4 }; /* in a band, or they would be uneven */
+    const kops_normalization *task = job->batch->task;
+    const int64_t elements = kops_sample_elements(job->batch, sample);
+    if (elements < LEAST_LARGE || kops_record_count(task, sample) > job->band / SLICE_DEPTH)
+        return NO_AXIS;
+    const kops_tensor *in = &task->in.samples[sample];
+    int best = NO_AXIS;
+    for (int axis = 0; axis < in->ndim; axis++)
+        if (task->axes >> axis & 1 && elements / in->shape[axis] <= job->band / LEAST_ROWS &&
+            (best == NO_AXIS || kops_abs(in->stride[axis]) > kops_abs(in->stride[best])))
+            best = axis;
+    return best;
+}
+
+/* The index along that axis at which a slice begins. */
+static int64_t band_start(const table_job *job, int64_t sample, int axis, int64_t slice) {
+    const kops_host_batch *b = job->batch;
+    const int64_t extent = b->task->in.samples[sample].shape[axis];
+    const int64_t within =
+        kops_split(b->task->elements, job->slices, slice) - b->places[sample].first_element;
+    return kops_clamp(within / (kops_sample_elements(b, sample) / extent), 0, extent);
+}
+
+static void take_band(table_job *job, int worker, int64_t sample, int axis, int64_t slice) {
+    const int64_t first = band_start(job, sample, axis, slice);
+    const int64_t count = band_start(job, sample, axis, slice + 1) - first;
+    if (!count) return;
+    kops_normalization band = *job->batch->task;
+    const kops_tensor *whole = &band.in.samples[sample];
+    const kops_tensor in = kops_slice(*whole, axis, first, count, 1);
+    kops_tensor mean;
+    if (band.mean.count) {
+        mean = *kops_batch_item(band.mean, sample);
+        const int own = axis - (in.ndim - mean.ndim);
+        if (own >= 0 && mean.shape[own] > 1) mean = kops_slice(mean, own, first, count, 1);
+        band.mean = (kops_batch){&mean, 1};
+    }
+    band.in = (kops_batch){&in, 1};
+    take_piece(job, worker, &band, 0,
+               band.pool || first ? share_of(job, slice) : records_of(job->batch, sample));
+}
+
+/* Adds each band but a sample's first to the table, in order. */
+static void merge_bands(const table_job *job) {
+    const kops_host_batch *b = job->batch;
+    for (int64_t slice = 1; slice < job->slices; slice++) {
+        const int64_t i = kops_sample_at(b, kops_split(b->task->elements, job->slices, slice));
+        const int axis = needs_records(b, i) ? band_axis(job, i) : NO_AXIS;
+        if (axis != NO_AXIS && band_start(job, i, axis, slice))
+            merge_tables(records_of(b, i), share_of(job, slice), kops_record_count(b->task, i));
+    }
+}
+
+/* ---- Slices ---------------------------------------------------------------------------------- */
+
+/* A whole sample belongs to the slice that has its middle. */
 static void take_slices(void *context, int worker, int64_t begin, int64_t end) {
     table_job *job = context;
     const kops_host_batch *b = job->batch;
     for (int64_t slice = begin; slice < end; slice++) {
         const int64_t from = kops_split(b->task->elements, job->slices, slice);
         const int64_t to = kops_split(b->task->elements, job->slices, slice + 1);
-        kops_record *pool = b->task->pool ? job->shares + slice * b->records : NULL;
-        if (pool) memset(pool, 0, (size_t)b->records * sizeof *pool);
+        if (job->shares)
+            memset(share_of(job, slice), 0, (size_t)job->share_records * sizeof *job->shares);
         for (int64_t i = kops_sample_at(b, from); b->places[i].first_element < to; i++) {
+            if (!needs_records(b, i)) continue;
             const int64_t elements = kops_sample_elements(b, i);
             const int64_t middle = b->places[i].first_element + elements / 2;
-            if (needs_records(b, i) && elements < job->large && middle >= from && middle < to)
-                take_sample(job, worker, i, pool);
+            const int axis = band_axis(job, i);
+            if (axis != NO_AXIS)
+                take_band(job, worker, i, axis, slice);
+            else if (elements < job->large && middle >= from && middle < to)
+                take_piece(job, worker, b->task, i,
+                           b->task->pool ? share_of(job, slice) : records_of(b, i));
         }
     }
 }
 
-static void cut(table_job *job) {
+static void cut_pool(table_job *job) {
+    const int64_t elements = job->batch->task->elements;
+    const int64_t most = kops_min(elements / SLICE_ELEMENTS, MOST_SLICES);
+    job->slices = kops_max(kops_min(elements / job->share_records / SLICE_DEPTH, most), 1);
+    job->large = kops_max(LEAST_LARGE, elements / (3 * (int64_t)MOST_SLICES));
+    if (job->slices > 1) job->band = elements / job->slices;
+}
+
+static void cut_apart(table_job *job, bool may_band) {
     const kops_host_batch *b = job->batch;
     const kops_normalization *task = b->task;
+    job->large = kops_max(LEAST_LARGE, task->elements / (3 * (int64_t)b->workers));
+    /* A band is a reduction more than the samples need, so it has to be worth more than a task. */
+    job->slices = kops_min(task->elements / LEAST_LARGE, MOST_SLICES);
+    job->slices = (int64_t)1 << kops_ceil_log2(job->slices); /* which the usual teams divide */
+    if (may_band && job->slices > 1) job->band = task->elements / job->slices;
+    for (int64_t i = 0; job->band && i < task->in.count; i++)
+        if (needs_records(b, i) && band_axis(job, i) != NO_AXIS)
+            job->share_records = kops_max(job->share_records, kops_record_count(task, i));
+    if (!job->share_records) job->slices = b->workers, job->band = 0;
+}
+
+static void cut(table_job *job) {
+    const kops_normalization *task = job->batch->task;
     /* Reproducible mode merges a pool in the order of its samples, as a GPU does. */
-    if (task->in.count == 1 || (task->pool && b->call->ctx->math == KOPS_MATH_REPRODUCIBLE)) return;
-    job->slices = b->workers;
-    job->large =
-        kops_max(LEAST_LARGE, task->elements / (3 * (task->pool ? MOST_SLICES : b->workers)));
-    if (!task->pool) return;
-    const int64_t most = kops_min(task->elements / SLICE_ELEMENTS, MOST_SLICES);
-    job->slices = kops_max(kops_min(task->elements / b->records / SLICE_DEPTH, most), 1);
+    const bool reproducible = job->batch->call->ctx->math == KOPS_MATH_REPRODUCIBLE;
+    if (task->pool) job->share_records = job->batch->records;
+    if (task->in.count == 1) return;
+    if (!task->pool)
+        cut_apart(job, !reproducible && !task->part_axis);
+    else if (!reproducible)
+        cut_pool(job);
 }
 
 kops_status kops_fill_table(kops_host_batch *b) {
@@ -138,23 +237,25 @@ kops_status kops_fill_table(kops_host_batch *b) {
     table_job job = {.batch = b};
     cut(&job);
     const int workers = (int)kops_clamp(job.slices, 1, b->workers);
+    const int64_t shares = kops_mul_capped(job.share_records, job.slices + workers);
     KOPS_TRY(kops_scratch(b->call, bytes, &b->table));
-    if (task->pool)
-        KOPS_TRY(kops_scratch(b->call, kops_mul_capped(bytes, job.slices + workers), &job.shares));
+    if (shares)
+        KOPS_TRY(kops_scratch(b->call, kops_mul_capped(shares, sizeof *job.shares), &job.shares));
     if (task->pool || kops_saves_statistics(task)) memset(b->table, 0, (size_t)bytes);
 
-    bool any_small = false;
+    bool any_sliced = false;
     for (int64_t i = 0; i < task->in.count; i++) {
         if (!needs_records(b, i)) continue;
-        if (kops_sample_elements(b, i) < job.large)
-            any_small = true;
+        if (kops_sample_elements(b, i) < job.large || band_axis(&job, i) != NO_AXIS)
+            any_sliced = true;
         else
-            take_sample(&job, 0, i, task->pool ? b->table : NULL);
+            take_piece(&job, 0, task, i, records_of(b, i));
     }
-    if (any_small) kops_parallel_for(b->call, workers, job.slices, take_slices, &job);
+    if (any_sliced) kops_parallel_for(b->call, workers, job.slices, take_slices, &job);
     if (job.status) return KOPS_FAIL(b->call->name, job.status, "no memory to measure a sample in");
-    for (int64_t slice = 0; slice < job.slices && task->pool && any_small; slice++)
-        merge_tables(b->table, job.shares + slice * b->records, b->records);
+    for (int64_t slice = 0; slice < job.slices && task->pool && any_sliced; slice++)
+        merge_tables(b->table, share_of(&job, slice), b->records);
+    if (!task->pool && job.band) merge_bands(&job);
     return KOPS_OK;
 }
 

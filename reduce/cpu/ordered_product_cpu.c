@@ -167,7 +167,7 @@ static void multiply_groups(void *context, int thread, int64_t begin, int64_t en
 }
 
 /* Vectors run along the terms where those have chains and are the better choice. */
-static void cut(product_job *job, const kops_plan *plan) {
+static void cut(product_job *job, const kops_plan *plan, int workers) {
     int kept = -1;
     job->axis = __builtin_ctz(plan->reduced);
     for (int axis = 0; axis < plan->ndim; axis++)
@@ -190,6 +190,10 @@ static void cut(product_job *job, const kops_plan *plan) {
                            : chained                   ? CHAINED_WIDTH
                                                        : PLAIN_WIDTH;
     sweep->width = kops_min(outputs, widest);
+    if (!by_rows && job->order.segments < workers) { /* no cut between outputs changes the order */
+        const int64_t share = kops_ceil_div(job->task->outputs, workers);
+        sweep->width = kops_min(sweep->width, kops_round_up(share, KOPS_SWEEP_LANES));
+    }
     /* A column of splats has to fit in a buffer too. */
     const int64_t length =
         kops_min(terms, kops_min(room / sweep->width, KOPS_TILE_BYTES / sizeof(kops_value)));
@@ -204,10 +208,10 @@ kops_status kops_ordered_product_cpu(kops_call *call, const kops_reduce_task *ta
                        .task = task,
                        .kernels = kops_pass_kernels_for(call->ctx->isa),
                        .order = kops_product_order_for(task->depth)};
-    cut(&job, &plan);
-    const int64_t groups = job.sweep.groups, width = job.sweep.width;
     const int64_t bytes = kops_mul_capped(task->outputs * task->depth,
                                           (int64_t)sizeof(double) * (1 + task->expr->length));
+    cut(&job, &plan, kops_workers(call, INT64_MAX, bytes));
+    const int64_t groups = job.sweep.groups, width = job.sweep.width;
     const int apart = kops_workers(call, groups, bytes);
     const int together = kops_workers(call, job.order.segments, bytes / groups);
     job.team = together > apart ? together : 1;

@@ -1,6 +1,7 @@
 /* The host driver for exact sums and for the reductions built on them. No order can change their
  * bits, so work is cut to suit the threads: each takes whole groups through all their passes, or
- * if groups are too few, a team shares each pass of each. */
+ * if groups are too few, they are cut into chunks, and the threads go through each pass together.
+ */
 #include "reduce/cpu/pass_kernels.h"
 #include "reduce/cpu/sweep.h"
 #include "reduce/cpu/term_reader.h"
@@ -11,12 +12,13 @@
 enum {
     DIRECT_ELEMENTS = 32 << 10, /* in a tile that needs no buffer: enough to hide its bookkeeping */
     MOST_SUMS = 1024,           /* in a group; each may come to need a wide accumulator */
-    GROUPS_EACH = 4,            /* with this many for each thread, their shares are even enough */
+    MERGE_COST = 16,            /* bytes moved in the time that one sum takes to merge */
     SHARED_DEPTH = 64           /* terms of each sum that pay for merging it into another's */
 };
 
-/* One thread's state. */
+/* The state of one thread, or of one chunk. A group's first has its findings, and leads. */
 typedef struct worker {
+    kops_cursor group;
     kops_sums sums;
     kops_findings findings;
     double *values, *roots; /* the outcome of a pass */
@@ -25,22 +27,20 @@ typedef struct worker {
 } worker;
 
 typedef struct passes_job {
-    const kops_call *call;
     const kops_reduce_task *task;
     kops_recipe recipe;
     bool into_totals;
     kops_isa isa;
     kops_sweep sweep;
-    int team; /* threads that share a group */
+    const kops_pass *pass; /* for chunks: the one that all are in */
     int64_t worker_bytes;
     char *workers;
 } passes_job;
 
-/* One pass over the group at a cursor. The leader has the findings, and gets the outcome. */
+/* One pass over a leader's group. */
 typedef struct shared_pass {
     const passes_job *job;
     worker *leader;
-    const kops_cursor *group;
     kops_pass pass;
 } shared_pass;
 
@@ -61,8 +61,10 @@ static worker *worker_at(const passes_job *job, int64_t index) {
     return (worker *)(job->workers + index * job->worker_bytes);
 }
 
-static worker *start_worker(const passes_job *job, int64_t index) {
+static worker *start_worker(const passes_job *job, int64_t index, int64_t group) {
     worker *w = worker_at(job, index);
+    w->group = (kops_cursor){0};
+    kops_cursor_seek(&w->group, &job->sweep.tiling, job->sweep.kept, group);
     char *memory = (char *)w + kops_round_up(sizeof *w, KOPS_CACHE_LINE);
     double *arrays[WORKER_ARRAYS];
     for (int i = 0; i < WORKER_ARRAYS; i++, memory += array_bytes(job))
@@ -111,7 +113,7 @@ static void add_steps(const shared_pass *p, worker *w, int64_t begin, int64_t en
     else
         kops_sums_clear(&w->sums, sweep->width);
 
-    kops_cursor at = *p->group;
+    kops_cursor at = p->leader->group;
     kops_cursor_seek(&at, &sweep->tiling, ~sweep->kept, begin);
     for (int64_t step = begin; step < end;
          step++, kops_cursor_next(&at, &sweep->tiling, ~sweep->kept)) {
@@ -124,15 +126,6 @@ static void add_steps(const shared_pass *p, worker *w, int64_t begin, int64_t en
     }
 }
 
-static void add_shares(void *context, int thread, int64_t begin, int64_t end) {
-    (void)thread;
-    const shared_pass *p = context;
-    const int64_t steps = p->job->sweep.steps, team = p->job->team;
-    for (int64_t member = begin; member < end; member++)
-        add_steps(p, member ? start_worker(p->job, member) : p->leader,
-                  kops_split(steps, team, member), kops_split(steps, team, member + 1));
-}
-
 /* Merges outcomes, from `first` on, into the leader's first ones. */
 static void merge(const shared_pass *p, const worker *from, int64_t first, int64_t count) {
     const kops_exact_tile values = {
@@ -143,15 +136,11 @@ static void merge(const shared_pass *p, const worker *from, int64_t first, int64
         kops_sums_merge(p->job->isa, &p->leader->sums, &from->sums, first, count);
 }
 
-static void sweep_group(shared_pass *p, int64_t count) {
-    const passes_job *job = p->job;
-    const kops_sweep *sweep = &job->sweep;
-    if (job->team == 1)
-        add_steps(p, p->leader, 0, sweep->steps);
-    else
-        kops_parallel_for(job->call, job->team, job->team, add_shares, p);
-    for (int member = 1; member < job->team; member++)
-        merge(p, worker_at(job, member), 0, count * sweep->fold);
+static void merge_chunks(const shared_pass *p, int64_t count) {
+    const kops_sweep *sweep = &p->job->sweep;
+    for (int64_t chunk = 1; chunk < sweep->chunks; chunk++)
+        merge(p, (worker *)((char *)p->leader + chunk * p->job->worker_bytes), 0,
+              count * sweep->fold);
     for (int64_t fold = sweep->fold / 2; fold; fold /= 2)
         merge(p, p->leader, fold * count, fold * count);
 }
@@ -179,49 +168,93 @@ static void spread_findings(const passes_job *job, kops_pass pass, const kops_fi
         kops_convert(job->isa, job->task->work, f->greatest, KOPS_F64, f->result[0], columns);
 }
 
-static void reduce_group(const passes_job *job, worker *w, const kops_cursor *at) {
-    const kops_sweep *sweep = &job->sweep;
-    const kops_recipe *recipe = &job->recipe;
-    const int64_t count = kops_group_size(sweep, at);
-    for (const kops_pass *pass = recipe->passes; *pass; pass++) {
-        if (*pass >= KOPS_PASS_DEVIATIONS) spread_findings(job, *pass, &w->findings, count);
-        if (*pass == KOPS_PASS_REMAINDER)
-            subtract_means(job, w, count);
-        else
-            sweep_group(&(shared_pass){job, w, at, *pass}, count);
-        if (*pass != KOPS_PASS_GREATEST)
-            kops_sums_round(job->isa, &w->sums, count, recipe->rounding, w->values, w->roots);
-        kops_pass_kernels_for(job->isa)->conclude(recipe, *pass, &w->findings, w->values, w->roots,
-                                                  count);
-    }
-    for (int i = 0; i < kops_result_count(recipe->op); i++) {
-        const kops_operand *out = &sweep->tiling.plan->operands[job->task->expr->inputs + i];
+static const kops_operand *output_of(const passes_job *job, int index) {
+    return &job->sweep.tiling.plan->operands[job->task->expr->inputs + index];
+}
+
+static void store_group(const passes_job *job, worker *w, int64_t count) {
+    for (int i = 0; i < kops_result_count(job->recipe.op); i++) {
         if (!job->task->out[i]) continue;
-        kops_store_results(job->isa, out->dtype, kops_group_block(sweep, at, out), recipe->work,
-                           w->findings.result[i], count, w->reader.spare);
+        const kops_operand *out = output_of(job, i);
+        kops_store_results(job->isa, out->dtype, kops_group_block(&job->sweep, &w->group, out),
+                           job->recipe.work, w->findings.result[i], count, w->reader.spare);
     }
 }
 
-static void deposit_group(const passes_job *job, worker *w, const kops_cursor *at) {
-    const kops_sweep *sweep = &job->sweep;
-    const int64_t count = kops_group_size(sweep, at);
-    sweep_group(&(shared_pass){job, w, at, KOPS_PASS_TERMS}, count);
-    const kops_block totals =
-        kops_group_block(sweep, at, &sweep->tiling.plan->operands[job->task->expr->inputs]);
+static void deposit_group(const passes_job *job, worker *w, int64_t count) {
+    const kops_block totals = kops_group_block(&job->sweep, &w->group, output_of(job, 0));
     for (int64_t i = 0; i < count; i++)
         kops_wide_deposit(kops_sums_widen(&w->sums, i),
                           (kops_exact *)(totals.data + i * totals.col_stride));
 }
 
+static bool reads_terms(kops_pass pass) {
+    return pass != KOPS_PASS_REMAINDER;
+}
+
+/* Once a pass has read the group's terms: readies the next one, or delivers the results. */
+static void end_pass(const passes_job *job, worker *w, const kops_pass *pass) {
+    const kops_recipe *recipe = &job->recipe;
+    const int64_t count = kops_group_size(&job->sweep, &w->group);
+    if (reads_terms(*pass))
+        merge_chunks(&(shared_pass){job, w, *pass}, count);
+    else
+        subtract_means(job, w, count);
+    if (job->into_totals) {
+        deposit_group(job, w, count);
+        return;
+    }
+    if (*pass != KOPS_PASS_GREATEST)
+        kops_sums_round(job->isa, &w->sums, count, recipe->rounding, w->values, w->roots);
+    kops_pass_kernels_for(job->isa)->conclude(recipe, *pass, &w->findings, w->values, w->roots,
+                                              count);
+    if (pass[1] >= KOPS_PASS_DEVIATIONS) spread_findings(job, pass[1], &w->findings, count);
+    if (!pass[1]) store_group(job, w, count);
+}
+
 static void run_groups(void *context, int thread, int64_t begin, int64_t end) {
     const passes_job *job = context;
     const kops_sweep *sweep = &job->sweep;
-    worker *w = start_worker(job, thread);
-    kops_cursor at = {0};
-    kops_cursor_seek(&at, &sweep->tiling, sweep->kept, begin);
-    for (int64_t group = begin; group < end;
-         group++, kops_cursor_next(&at, &sweep->tiling, sweep->kept))
-        (job->into_totals ? deposit_group : reduce_group)(job, w, &at);
+    worker *w = start_worker(job, thread, begin);
+    for (int64_t group = begin; group < end; group++) {
+        for (const kops_pass *pass = job->recipe.passes; *pass; pass++) {
+            if (reads_terms(*pass)) add_steps(&(shared_pass){job, w, *pass}, w, 0, sweep->steps);
+            end_pass(job, w, pass);
+        }
+        kops_cursor_next(&w->group, &sweep->tiling, sweep->kept);
+    }
+}
+
+/* ---- Groups in chunks ------------------------------------------------------------------------ */
+
+static void add_chunks(void *context, int thread, int64_t begin, int64_t end) {
+    (void)thread;
+    const passes_job *job = context;
+    const int64_t steps = job->sweep.steps, chunks = job->sweep.chunks;
+    for (int64_t task = begin; task < end; task++) {
+        const int64_t chunk = task % chunks;
+        const shared_pass p = {job, worker_at(job, task - chunk), *job->pass};
+        add_steps(&p, chunk ? start_worker(job, task, task / chunks) : p.leader,
+                  kops_split(steps, chunks, chunk), kops_split(steps, chunks, chunk + 1));
+    }
+}
+
+static void end_passes(void *context, int thread, int64_t begin, int64_t end) {
+    (void)thread;
+    const passes_job *job = context;
+    for (int64_t group = begin; group < end; group++)
+        end_pass(job, worker_at(job, group * job->sweep.chunks), job->pass);
+}
+
+static void run_in_chunks(const kops_call *call, passes_job *job, int threads) {
+    const int64_t groups = job->sweep.groups, chunks = job->sweep.chunks;
+    const int64_t bytes = job->task->outputs * job->sweep.fold * chunks * MERGE_COST;
+    for (int64_t group = 0; group < groups; group++) start_worker(job, group * chunks, group);
+    for (job->pass = job->recipe.passes; *job->pass; job->pass++) {
+        if (reads_terms(*job->pass))
+            kops_parallel_for(call, threads, groups * chunks, add_chunks, job);
+        kops_parallel_for(call, kops_workers(call, groups, bytes), groups, end_passes, job);
+    }
 }
 
 /* ---- The call -------------------------------------------------------------------------------- */
@@ -240,29 +273,34 @@ static int64_t cut(passes_job *job, const kops_plan *plan) {
     return passes * (int64_t)sizeof(double) * (1 + task->expr->length);
 }
 
+/* One thread merges a group's chunks, which must stay a small part of one chunk's work. */
+static int64_t most_chunks(int64_t depth) {
+    const int64_t root = (int64_t)sqrt((double)depth / MERGE_COST);
+    return kops_max(kops_min(depth / SHARED_DEPTH, root), 1);
+}
+
 static kops_status run(kops_call *call, const kops_reduce_task *task, bool into_totals) {
     kops_plan plan;
     kops_plan_reduce(&plan, task);
-    passes_job job = {.call = call,
-                      .task = task,
+    passes_job job = {.task = task,
                       .recipe = kops_recipe_for(task),
                       .into_totals = into_totals,
                       .isa = call->ctx->isa};
     const int64_t cost = cut(&job, &plan);
-    const kops_sweep *sweep = &job.sweep;
+    kops_sweep *sweep = &job.sweep;
     const int64_t terms = task->outputs * task->depth + (into_totals ? task->outputs * 64 : 0);
-    const int64_t bytes = kops_mul_capped(terms, cost);
-    const int apart = kops_workers(call, sweep->groups, bytes);
-    const int together =
-        kops_workers(call, kops_min(sweep->steps, task->depth / (sweep->fold * SHARED_DEPTH)),
-                     bytes / sweep->groups);
-    const bool even = sweep->groups >= (int64_t)GROUPS_EACH * apart || sweep->groups % apart == 0;
-    job.team = together > apart || (together == apart && !even) ? together : 1;
+    const int useful = kops_workers(call, INT64_MAX, kops_mul_capped(terms, cost));
+    if (useful > 1) kops_sweep_share(sweep, useful, most_chunks(task->depth / sweep->fold));
+    const int64_t tasks = sweep->groups * sweep->chunks;
+    const int threads = (int)kops_min(useful, tasks);
 
-    const int threads = job.team > 1 ? 1 : apart;
     job.worker_bytes = bytes_of_worker(&job);
-    KOPS_TRY(kops_scratch(call, job.worker_bytes * job.team * threads, &job.workers));
-    kops_parallel_for(call, threads, sweep->groups, run_groups, &job);
+    const int64_t workers = sweep->chunks > 1 ? tasks : threads;
+    KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.workers));
+    if (sweep->chunks > 1)
+        run_in_chunks(call, &job, threads);
+    else
+        kops_parallel_for(call, threads, tasks, run_groups, &job);
     return KOPS_OK;
 }
 

@@ -10,7 +10,8 @@
 #include <stdatomic.h>
 
 enum {
-    TASKS = 512,               /* enough to balance 128 cores */
+    CORES = 128,               /* that large calls are cut for, on any machine */
+    TASKS = 4 * CORES,         /* which keeps other numbers of cores nearly even too */
     CHUNK_ELEMENTS = 16 << 10, /* the least that is worth a task */
     CHUNK_DEPTH = 128 /* terms a state, so that partial states stay a small part of the data */
 };
@@ -20,7 +21,6 @@ typedef struct reduce_job {
     kops_isa isa;
     kops_sweep sweep;
     int64_t pitch, states_bytes; /* of a group's states */
-    int64_t chunks;              /* in each group */
     int64_t worker_bytes;
     char *workers; /* for each: two groups' states, and a feeder's memory */
 
@@ -28,6 +28,7 @@ typedef struct reduce_job {
     char *partials;   /* states for each group's results, and then for each task */
     unsigned *wishes; /* the scales that each group has yet to be reduced at */
     kops_scale scale; /* of this round */
+    int64_t slices;   /* of a group's outputs, which threads merge apart */
     atomic_bool decided;
 } reduce_job;
 
@@ -47,8 +48,8 @@ static void reduce_chunk(reduce_job *job, kops_feeder *f, kops_states states, ko
     const kops_reducer *r = &job->reducer;
     const kops_sweep *sweep = &job->sweep;
     const bool may_stop = r->stops_early && r->task->outputs == 1;
-    const int64_t begin = kops_split(sweep->steps, job->chunks, chunk);
-    const int64_t end = kops_split(sweep->steps, job->chunks, chunk + 1);
+    const int64_t begin = kops_split(sweep->steps, sweep->chunks, chunk);
+    const int64_t end = kops_split(sweep->steps, sweep->chunks, chunk + 1);
     r->clear(r, states);
     kops_cursor_seek(at, &sweep->tiling, ~sweep->kept, begin);
     for (int64_t step = begin; step < end;
@@ -137,7 +138,33 @@ static void reduce_chunks(void *context, int worker, int64_t begin, int64_t end)
     }
 }
 
-static void merge_chunks(void *context, int worker, int64_t begin, int64_t end) {
+/* Merges some outputs' chunks into their first, in order. */
+static void merge_chunks(const reduce_job *job, int64_t group, int64_t first, int64_t count) {
+    const kops_reducer *r = &job->reducer;
+    kops_states into = partial_of(job, group, 0);
+    into.data += first * r->slot;
+    for (int64_t chunk = 1; chunk < job->sweep.chunks && count > 0; chunk++) {
+        kops_states from = partial_of(job, group, chunk);
+        from.data += first * r->slot;
+        r->merge(r, into, from, count);
+    }
+}
+
+static void merge_slices(void *context, int worker, int64_t begin, int64_t end) {
+    (void)worker;
+    const reduce_job *job = context;
+    const int64_t width = KOPS_LEAST_PITCH / job->reducer.slot;
+    kops_cursor at = {0};
+    for (int64_t group = begin / job->slices; group * job->slices < end; group++) {
+        if (!takes_part(job, group)) continue;
+        kops_cursor_seek(&at, &job->sweep.tiling, job->sweep.kept, group);
+        const int64_t first = kops_max(begin - group * job->slices, 0) * width;
+        const int64_t stop = (end - group * job->slices) * width;
+        merge_chunks(job, group, first, kops_min(stop, kops_group_size(&job->sweep, &at)) - first);
+    }
+}
+
+static void finish_groups(void *context, int worker, int64_t begin, int64_t end) {
     const reduce_job *job = context;
     const kops_reducer *r = &job->reducer;
     kops_feeder f;
@@ -149,26 +176,38 @@ static void merge_chunks(void *context, int worker, int64_t begin, int64_t end) 
         const int64_t count = kops_group_size(&job->sweep, &at);
         const kops_states all = partial_of(job, group, 0);
         const kops_states results = states_at(job, job->partials, group);
-        for (int64_t chunk = 1; chunk < job->chunks; chunk++)
-            r->merge(r, all, partial_of(job, group, chunk), count);
+        if (!job->slices) merge_chunks(job, group, 0, count);
         if (job->scale) amend(r, results, all, count, job->scale);
         job->wishes[group] = job->scale ? job->wishes[group] ^ job->scale : finish(r, all, count);
         if (!job->wishes[group]) store_group(&f, results, &at);
     }
 }
 
+/* Where groups are too few for the threads, one more loop shares out their merging. */
+static void merge_and_finish(const kops_call *call, reduce_job *job, int workers) {
+    const kops_reducer *r = &job->reducer;
+    const int64_t groups = job->sweep.groups, outputs = job->sweep.width / job->sweep.fold;
+    const int64_t slices = kops_ceil_div(outputs * r->slot, KOPS_LEAST_PITCH);
+    const int64_t bytes = r->task->outputs * r->planes * r->slot;
+    const int mergers =
+        kops_workers(call, kops_min(groups * slices, workers), bytes * job->sweep.chunks);
+    job->slices = mergers > groups ? slices : 0;
+    if (job->slices) kops_parallel_for(call, mergers, groups * slices, merge_slices, job);
+    const int finishers = job->slices ? kops_workers(call, groups, bytes) : mergers;
+    kops_parallel_for(call, (int)kops_min(finishers, workers), groups, finish_groups, job);
+}
+
 static kops_status run_in_chunks(kops_call *call, reduce_job *job, int workers) {
-    const int64_t groups = job->sweep.groups, tasks = groups * job->chunks;
+    const int64_t groups = job->sweep.groups, tasks = groups * job->sweep.chunks;
     const int64_t bytes = (groups + tasks) * job->states_bytes;
     KOPS_TRY(kops_scratch(call, bytes, &job->partials));
     KOPS_TRY(kops_scratch(call, groups * (int64_t)sizeof *job->wishes, &job->wishes));
-    const int mergers = kops_workers(call, kops_min(groups, workers), bytes);
     for (job->scale = KOPS_AS_THEY_ARE; job->scale <= KOPS_GROWN; job->scale++) {
         int64_t first = 0;
         while (first < groups && !takes_part(job, first)) first++;
         if (first == groups) continue;
         kops_parallel_for(call, workers, tasks, reduce_chunks, job);
-        kops_parallel_for(call, mergers, groups, merge_chunks, job);
+        merge_and_finish(call, job, workers);
     }
     return KOPS_OK;
 }
@@ -198,11 +237,13 @@ static bool reduce_as_one_tile(const kops_reducer *r, kops_isa isa) {
     return true;
 }
 
-static int64_t count_chunks(const kops_sweep *sweep, int64_t depth) {
-    const int64_t outputs = sweep->width / sweep->fold;
+static void cut_chunks(kops_sweep *sweep, const kops_reduce_task *task) {
+    const int64_t outputs = sweep->width / sweep->fold, depth = task->depth;
     const int64_t worthwhile = kops_min(depth / (sweep->fold * CHUNK_DEPTH),
                                         kops_mul_capped(depth, outputs) / CHUNK_ELEMENTS);
-    return kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
+    sweep->chunks = kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
+    if (task->outputs * depth >= CORES * (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float)))
+        kops_sweep_share(sweep, CORES, kops_max(worthwhile, 1));
 }
 
 kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
@@ -215,17 +256,17 @@ kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
     kops_plan plan;
     kops_plan_reduce(&plan, task);
     kops_feeder_sweep(&job.sweep, &plan, r);
-    job.chunks = job.sweep.steps > 1 ? count_chunks(&job.sweep, task->depth) : 1;
+    if (job.sweep.steps > 1 || job.sweep.groups > 1) cut_chunks(&job.sweep, task);
     job.pitch = kops_states_pitch(job.sweep.width, r->slot);
     job.states_bytes = r->planes * job.pitch;
     job.worker_bytes = 2 * job.states_bytes + kops_feeder_bytes(r, job.pitch);
     atomic_init(&job.decided, false);
 
     const int64_t cost = kops_size(r->reads) * task->expr->length * (r->rereads ? 4 : 1);
-    const int workers = kops_workers(call, job.sweep.groups * job.chunks,
+    const int workers = kops_workers(call, job.sweep.groups * job.sweep.chunks,
                                      kops_mul_capped(task->outputs * task->depth, cost));
     KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.workers));
-    if (job.chunks > 1) return run_in_chunks(call, &job, workers);
+    if (job.sweep.chunks > 1) return run_in_chunks(call, &job, workers);
     kops_parallel_for(call, workers, job.sweep.groups, reduce_groups, &job);
     return KOPS_OK;
 }

@@ -1,5 +1,5 @@
-/* Chooses the tiles of a reduction. Only shapes and strides have a say, so the order of additions
- * is the same for any number of threads. */
+/* Chooses the tiles of a reduction. Only shapes and strides have a say, and the workers that a
+ * driver asks to share them among. Where the order of additions matters, that is a constant. */
 #include "reduce/cpu/sweep.h"
 
 enum {
@@ -68,7 +68,7 @@ void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan) {
 void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, int64_t lanes, bool one_axis) {
     sweep->lanes = lanes;
     sweep->tiling.plan = plan;
-    sweep->fold = 1;
+    sweep->fold = sweep->chunks = 1;
     sweep->kept = ~plan->reduced;
     if (kops_plan_reduces(plan, 0))
         orient_reduced_inner(sweep, plan, one_axis);
@@ -82,6 +82,13 @@ static int64_t portion(int64_t extent, int64_t limit, int64_t multiple) {
     if (limit < multiple) return kops_max(limit, 1);
     const int64_t parts = kops_ceil_div(extent, limit - limit % multiple);
     return kops_max(kops_round_up(kops_ceil_div(extent, parts), multiple), 1);
+}
+
+static void count_tiles(kops_sweep *sweep) {
+    const kops_tiling *tiling = &sweep->tiling;
+    sweep->width = sweep->by_rows ? (tiling->flat ? 1 : tiling->rows) : tiling->cols * sweep->fold;
+    sweep->groups = kops_tile_count(tiling, sweep->kept);
+    sweep->steps = kops_tile_count(tiling, ~sweep->kept);
 }
 
 void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
@@ -99,7 +106,63 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
         tiling->cols = portion(tiling->cols, most_cols, sweep->lanes);
         tiling->rows = portion(height, kops_min(room / tiling->cols, MOST_ROWS), KOPS_ROW_BLOCK);
     }
-    sweep->width = sweep->by_rows ? (tiling->flat ? 1 : tiling->rows) : tiling->cols * sweep->fold;
-    sweep->groups = kops_tile_count(tiling, sweep->kept);
-    sweep->steps = kops_tile_count(tiling, ~sweep->kept);
+    count_tiles(sweep);
+}
+
+/* ---- Sharing --------------------------------------------------------------------------------- */
+
+/* Shrinks one side of the tiles, in whole multiples, so that their `count` grows towards `wanted`.
+ * Says whether it could. */
+static bool shrink(kops_sweep *sweep, bool rows, int64_t multiple, int64_t count, int64_t wanted) {
+    kops_tiling *tiling = &sweep->tiling;
+    int64_t *side = rows ? &tiling->rows : &tiling->cols;
+    if (*side <= multiple) return false;
+    const int64_t extent = tiling->plan->shape[rows ? tiling->row_axis : tiling->col_axis];
+    const int64_t parts = wanted / (count / kops_ceil_div(extent, *side));
+    *side = kops_min(kops_round_up(kops_ceil_div(extent, parts), multiple),
+                     kops_round_up(*side, multiple) - multiple);
+    count_tiles(sweep);
+    return true;
+}
+
+static void add_steps(kops_sweep *sweep, int64_t wanted) {
+    const bool rows = !sweep->by_rows || sweep->tiling.flat;
+    shrink(sweep, rows, rows ? sweep->fold * KOPS_ROW_BLOCK : 16 * sweep->lanes, sweep->steps,
+           wanted);
+}
+
+static bool add_groups(kops_sweep *sweep, int64_t wanted) {
+    return !sweep->tiling.flat &&
+           shrink(sweep, sweep->by_rows, sweep->by_rows ? 1 : sweep->lanes, sweep->groups, wanted);
+}
+
+/* The mean of the workers' shares over the largest, in percent. */
+static int64_t balance_of(const kops_sweep *sweep, int64_t workers) {
+    const kops_tiling *tiling = &sweep->tiling;
+    const int64_t tiles = kops_ceil_div(sweep->groups * sweep->chunks, workers) *
+                          kops_ceil_div(sweep->steps, sweep->chunks);
+    const double mean = (double)kops_plan_extent(tiling->plan, KOPS_EVERY_AXIS) / (double)workers;
+    return (int64_t)(100 * mean / (double)(tiles * tiling->rows * tiling->cols));
+}
+
+void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks) {
+    /* With so many tasks each, one more does not matter. Smaller tiles must gain enough to pay. */
+    enum { PLENTY = 8, EVEN = 90, WORTH_A_CHANGE = 5 };
+    int64_t best = balance_of(sweep, workers);
+    for (kops_sweep base = *sweep; best < EVEN && base.groups < PLENTY * workers;) {
+        /* Taking fewer rows at a time costs nothing, and cutting them does. */
+        const int64_t most = base.by_rows && base.width > 1 ? base.chunks : most_chunks;
+        for (int64_t each = kops_ceil_div(base.groups * base.chunks, workers); best < EVEN;
+             each++) {
+            kops_sweep cut = base;
+            cut.chunks = kops_min(each * workers / base.groups, most);
+            if (cut.steps < PLENTY * cut.chunks && cut.steps % cut.chunks)
+                add_steps(&cut, kops_round_up(cut.steps, cut.chunks));
+            cut.chunks = kops_min(cut.chunks, cut.steps);
+            const int64_t balance = balance_of(&cut, workers);
+            if (balance >= best + WORTH_A_CHANGE) *sweep = cut, best = balance;
+            if (cut.chunks == most || each >= PLENTY) break;
+        }
+        if (!add_groups(&base, kops_round_up(base.groups + 1, kops_ceil_div(workers, most)))) break;
+    }
 }

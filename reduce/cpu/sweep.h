@@ -26,6 +26,7 @@ typedef struct kops_sweep {
     int64_t width; /* totals in a full group */
     unsigned kept; /* the plan's axes that groups run over; steps run over the rest */
     int64_t groups, steps;
+    int64_t chunks; /* runs of a group's steps, each of which is a task */
 } kops_sweep;
 
 /* First picks the form and the tile's axes. That settles which operands need buffers. */
@@ -36,6 +37,9 @@ void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, int64_t lan
 
 /* Then sizes the tiles, to at most `room` elements and `most_cols` columns. */
 void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols);
+
+/* Last, if the tasks would be uneven among so many workers, adds chunks or shrinks the tiles. */
+void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks);
 
 /* The number of outputs in the group at a cursor. */
 static inline int64_t kops_group_size(const kops_sweep *sweep, const kops_cursor *at) {

@@ -96,6 +96,19 @@ LARGE_HOST_TEST("/gemm/onednn/shares-a-product-among-threads") {
     }
 }
 
+static void multiply_on_threads(G_GNUC_UNUSED const void *data) {
+    const sizes threaded = {100, 110, 200};
+    product floating = dense_product((dtypes){KOPS_F32, KOPS_F32, KOPS_F32}, threaded);
+    floating.math = KOPS_MATH_FAST;
+    g_assert_true(runs_in_onednn(floating, vnni));
+    g_assert_true(runs_in_onednn(with_7_bit_b(dense_product(pairs[0], threaded)), vnni));
+}
+
+HOST_TEST("/gemm/onednn/works-in-a-child-whose-parent-has-used-it") {
+    multiply_on_threads(NULL);
+    in_child(multiply_on_threads, NULL);
+}
+
 HOST_TEST("/gemm/onednn/is-exact-past-2-to-the-24-and-2-to-the-31") {
     const int64_t k = 140001;
     const product p = product_from(KOPS_I64, constant_array(KOPS_U8, SHAPE(2, k), DENSE, 255),

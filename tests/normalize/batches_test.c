@@ -149,6 +149,28 @@ LARGE_TEST("/normalize/batch/one-huge-sample-works-on-any-axes") {
     }
 }
 
+/* Each row has its own level, so a band that is lost, repeated or misplaced shows. */
+static kops_tensor rising_image(kops_dtype dtype, int64_t rows, layout l) {
+    const kops_tensor x = array_around(dtype, SHAPE(2, rows, 60), l, 1000, 1);
+    for (int64_t i = 0; i < size_of(&x); i++) set(&x, i, get(&x, i) + (real)(i / 60 % rows) / 64);
+    return x;
+}
+
+LARGE_TEST("/normalize/batch/large-samples-are-measured-in-bands") {
+    for (int variant = 0; variant < 4; variant++, release_all()) {
+        const kops_dtype dtype = compute_types[variant % 2];
+        const kops_tensor in[] = {rising_image(dtype, 1100, DENSE), rising_image(dtype, 7, DENSE),
+                                  rising_image(dtype, 1301, random_output_layout())};
+        normalization n = normalization_of(dtype, batch_of(in, COUNT(in)), AXIS(1) | AXIS(2));
+        kops_tensor means[COUNT(in)];
+        for (int i = 0; i < COUNT(in); i++)
+            means[i] = array_around(dtype, SHAPE(in[i].shape[1], 1), DENSE, 1000, 50);
+        if (variant % 3 == 0) n.options.mean = batch_of(means, COUNT(means));
+        n.options.pool = variant / 2;
+        check(n);
+    }
+}
+
 /* Small caches make the large samples go one at a time, with the small ones in between. */
 TEST("/normalize/batch/large-and-small-samples-mix") {
     static const int64_t rows[] = {5, 70001, 0, 300, 66001, 67001, 0, 17};

@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <pthread.h>
 
-enum { CALLERS = 4, OPERATIONS = COUNT(operations) };
+enum { CALLERS = 4, CROWD = 64, OPERATIONS = COUNT(operations) };
 
 /* One workload for each operation. Callers share the inputs, and each has its own outputs. */
 typedef struct caller {
@@ -17,15 +17,19 @@ typedef struct caller {
     pthread_barrier_t *start;
 } caller;
 
-static caller new_caller(int threads) {
+static caller caller_of_size(int threads, int64_t size) {
     caller c = {0};
     if (threads) {
         SUCCEEDS(kops_context_create(&c.ctx));
         SUCCEEDS(kops_set_threads(c.ctx, threads));
     }
     for (int i = 0; i < OPERATIONS; i++)
-        c.work[i] = new_workload(&operations[i], KOPS_F32, THREADED_SIZE, ORDINARY);
+        c.work[i] = new_workload(&operations[i], KOPS_F32, size, ORDINARY);
     return c;
+}
+
+static caller new_caller(int threads) {
+    return caller_of_size(threads, THREADED_SIZE);
 }
 
 static caller imitate(caller c, int first) {
@@ -48,25 +52,64 @@ static void check_agreement(const caller *a, const caller *b) {
         if (!same_output_bits(&a->work[i], &b->work[i])) fail("%s differs", operations[i].name);
 }
 
-static void call_at_once(caller alone) {
+static void call_at_once(caller alone, int count) {
     pthread_barrier_t start;
-    pthread_barrier_init(&start, NULL, CALLERS);
-    caller callers[CALLERS];
-    GThread *threads[CALLERS];
-    for (int i = 0; i < CALLERS; i++) {
+    pthread_barrier_init(&start, NULL, (unsigned)count);
+    caller *callers = temporary(count, sizeof *callers);
+    GThread *threads[CROWD];
+    for (int i = 0; i < count; i++) {
         callers[i] = imitate(alone, i / 2); /* some in step, and some not */
         callers[i].start = &start;
         threads[i] = g_thread_new("caller", call_each_operation, &callers[i]);
     }
-    for (int i = 0; i < CALLERS; i++) g_thread_join(threads[i]);
+    for (int i = 0; i < count; i++) g_thread_join(threads[i]);
     pthread_barrier_destroy(&start);
     call_each_operation(&alone);
-    EACH(caller, c, callers) check_agreement(&alone, c);
+    for (int i = 0; i < count; i++) check_agreement(&alone, &callers[i]);
 }
 
 TEST("/runtime/threads/many-callers-share-a-context") {
     const caller c = new_caller(3);
-    for (int i = 0; i < rounds(10); i++) call_at_once(c);
+    for (int i = 0; i < rounds(10); i++) call_at_once(c, CALLERS);
+    kops_context_destroy(c.ctx);
+}
+
+static kops_expr *shared_formula;
+static kops_packed *shared_weights;
+
+#define OPERATION(name)                                                                      \
+    static kops_status name(kops_context *ctx, const kops_tensor *out, const kops_tensor *a, \
+                            G_GNUC_UNUSED const kops_tensor *b)
+
+/* Each call binds its own scalar into the formula. */
+OPERATION(evaluate_shared) {
+    const kops_tensor inputs[] = {*a, kops_scalar(a->data, a->dtype)};
+    return kops_expr_eval(ctx, shared_formula, out, inputs, 2);
+}
+
+OPERATION(reduce_shared) {
+    const kops_tensor inputs[] = {*a, kops_scalar(a->data, a->dtype)};
+    return kops_expr_reduce(ctx, KOPS_SUM, shared_formula, out, inputs, 2, KOPS_AXIS(0));
+}
+
+OPERATION(multiply_shared) {
+    return kops_gemm_packed(ctx, out, a, shared_weights, 1, 0, NULL);
+}
+
+TEST("/runtime/threads/many-callers-share-a-formula-and-a-packed-matrix") {
+    static const operation sharers[] = {{"a formula", {"out", "x"}, SAME_SHAPES, evaluate_shared},
+                                        {"its sum", {"out", "x"}, COLUMN_SUMS, reduce_shared},
+                                        {"weights", {"c", "a"}, MATRIX_PRODUCT, multiply_shared}};
+    caller c = caller_of_size(3, 1);
+    for (int i = 0; i < OPERATIONS; i++)
+        c.work[i] = new_workload(&sharers[i % COUNT(sharers)], KOPS_F32, THREADED_SIZE, ORDINARY);
+    const kops_tensor b =
+        random_array(KOPS_F32, SHAPE(c.work[2].x[1].shape[1], THREADED_SIZE), DENSE, ORDINARY);
+    SUCCEEDS(kops_expr_create(&shared_formula, "x, s", "x * sin(s + 1) + tanh(x)"));
+    SUCCEEDS(kops_pack(c.ctx, &shared_weights, &b, KOPS_BF16));
+    for (int i = 0; i < rounds(3); i++) call_at_once(c, CALLERS);
+    kops_expr_destroy(shared_formula);
+    kops_packed_destroy(shared_weights);
     kops_context_destroy(c.ctx);
 }
 
@@ -174,12 +217,22 @@ TEST("/runtime/first-use/inside-a-region-takes-the-outermost-thread-count") {
     in_child(use_first_in_a_region, NULL);
 }
 
+/* This needs a formula that the library makes at first use. */
+OPERATION(normalize_about_1) {
+    return kops_normalize(ctx, (kops_batch){out, 1}, (kops_batch){a, 1}, KOPS_AXIS(0), 1, 0,
+                          &(kops_normalize_options){.mean = {KOPS_REAL(1), 1}});
+}
+
 static void race_to_the_probe(G_GNUC_UNUSED const void *data) {
-    call_at_once(new_caller(0));
+    static const operation first = {"a given mean", {"out", "in"}, SAME_SHAPES, normalize_about_1};
+    enum { SIZE = 40 };
+    caller c = caller_of_size(0, SIZE);
+    c.work[0].op = &first;
+    call_at_once(c, CROWD);
 }
 
 /* Last here, and so first to run: qemu 7.2 cannot start threads in the child of a process that has
  * some. */
-TEST("/runtime/first-use/many-callers-may-be-first-at-once") {
+TEST("/runtime/first-use/64-callers-may-be-first-at-once") {
     in_child(race_to_the_probe, NULL);
 }
