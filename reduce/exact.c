@@ -49,8 +49,8 @@ static kops_status add_on_host(kops_call *call, kops_exact *totals, kops_reduce_
     return kops_exact_add_cpu(call, &task);
 }
 
-/* The totals go to the GPU, and come back. */
-static kops_status add_on_gpu(kops_call *call, kops_exact *totals, kops_reduce_task task) {
+/* The totals go to the GPU, and come back. Inline, so that a build without CUDA drops it at -O0. */
+static inline kops_status add_on_gpu(kops_call *call, kops_exact *totals, kops_reduce_task task) {
     const kops_tensor here = kops_vector(totals, KOPS_I64, task.outputs * KOPS_EXACT_WORDS);
     kops_tensor there = kops_on(here, call->device);
     KOPS_TRY(kops_gpu_scratch(call, task.outputs * (int64_t)sizeof *totals, &there.data));

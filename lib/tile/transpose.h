@@ -52,7 +52,8 @@ KOPS_INLINE void vectors_to_blocks(int64_t unit, const vec *order, int blocks, c
         v[i] = i < count ? vec_load_bytes(from, (int64_t)blocks * KOPS_BLOCK) : vec_zero();
     transpose_squares(unit, v);
     KOPS_UNROLL
-    for (int i = 0; i < side && order; i++) v[i] = vec_pick_bytes(v[i], *order);
+    for (int i = 0; i < side; i++)
+        if (order) v[i] = vec_pick_bytes(v[i], *order);
     KOPS_UNROLL
     for (int block = 0; block < blocks; block++) {
         KOPS_UNROLL
