@@ -56,6 +56,7 @@ include tests/Makefile.am
 include tests/install/Makefile.am
 include tests/fortran/Makefile.am
 include tests/hygiene.am
+include tests/builds/Makefile.am
 include tests/emulated/Makefile.am
 include tests/gpu/Makefile.am
 include doc/Makefile.am

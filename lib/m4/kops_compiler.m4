@@ -1,10 +1,9 @@
 # KOPS_COMPILER: the flags that keep results right, and --enable-werror.
 AC_DEFUN([KOPS_COMPILER], [
-  # Every fused multiply-add is written out, and compensated sums need IEEE arithmetic. The user's
-  # CFLAGS come last on the command line, so these follow them there too, and undo -Ofast.
+  # Every fused multiply-add is written out, and compensated sums need IEEE arithmetic.
   AC_SUBST([KOPS_FP_CFLAGS], ["-ffp-contract=off -fno-math-errno"])
-  AS_CASE([" $CFLAGS "], [*" -Ofast "* | *math* | *fp-contract*],
-          [CFLAGS="$CFLAGS -fno-fast-math $KOPS_FP_CFLAGS"])
+  _KOPS_UNDO_HARMFUL_FLAGS
+  _KOPS_REQUIRE_IEEE
 
   # With -g, gcc would spend a third of its time tracking variables through unrolled kernels.
   KERNEL_CFLAGS=-fno-var-tracking-assignments
@@ -15,8 +14,37 @@ AC_DEFUN([KOPS_COMPILER], [
     [AS_HELP_STRING([--enable-werror], [add -Wconversion, and make warnings errors])])
   AS_IF([test "$enable_werror" = yes],
         [STRICT_CFLAGS="-Wconversion -Werror" STRICT_NVCCFLAGS="-Werror all-warnings"])
+  # With no optimiser gcc's intrinsics are macros, whose masks draw that warning.
+  AS_IF([test "$enable_werror" = yes &&
+         ! $CC $CFLAGS -dM -E -x c /dev/null | grep __OPTIMIZE__ >/dev/null],
+        [STRICT_CFLAGS="$STRICT_CFLAGS -Wno-sign-conversion"])
   AC_SUBST([STRICT_CFLAGS])
   AC_SUBST([STRICT_NVCCFLAGS])
+])
+
+# The user's CFLAGS come last on the command line, so what undoes them has to follow them there.
+# Link-time optimisation could move the caller's arithmetic across the switch of FP state, and would
+# make an archive that only one version of one compiler can link.
+AC_DEFUN([_KOPS_UNDO_HARMFUL_FLAGS], [
+  # -fno-fast-math alone would leave -Ofast's licence to invent stores, which race between threads.
+  CFLAGS=$(AS_ECHO(["$CFLAGS"]) | sed 's/-Ofast/-O3 -ffast-math/g')
+  AS_CASE([" $CC $CPPFLAGS $CFLAGS"], [*" -f"*],
+          [CFLAGS="$CFLAGS -fno-fast-math $KOPS_FP_CFLAGS -fno-lto"])
+  AS_CASE([" $FCFLAGS"], [*" -flto"*], [FCFLAGS="$FCFLAGS -fno-lto"])
+])
+
+# Refuses what the above does not undo. FLT_EVAL_METHOD's 16 only concerns _Float16.
+AC_DEFUN([_KOPS_REQUIRE_IEEE], [
+  AC_MSG_CHECKING([whether $CC keeps to IEEE arithmetic])
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+      #if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || __FLT_EVAL_METHOD__ % 16
+      #error
+      #endif
+      extern char constants_are_double[sizeof 0.1 == sizeof(double) ? 1 : -1];]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([kops needs each operation and constant rounded to its own type, as IEEE 754 has it.
+Take flags like -mfpmath=387 and -fsingle-precision-constant out of: $CC $CPPFLAGS $CFLAGS])])
 ])
 
 # KOPS_CODE_PATHS: the flags for each instruction set of the host's architecture.

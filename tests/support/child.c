@@ -11,6 +11,9 @@
 /* Only there to end a deadlock, so it is far above what the slowest build needs. */
 enum { SECONDS_UNTIL_HUNG = 300 };
 
+/* Only in the build of make coverage, where _exit would lose a child's counts. */
+__attribute__((weak)) void __gcov_dump(void); /* NOLINT */
+
 static const char *run_child(void (*body)(const void *data), const void *data, int *status) {
     int ends[2];
     fflush(NULL);
@@ -24,6 +27,7 @@ static const char *run_child(void (*body)(const void *data), const void *data, i
         alarm(SECONDS_UNTIL_HUNG);
         body(data);
         fflush(NULL);
+        if (__gcov_dump) __gcov_dump();
         _exit(g_test_failed());
     }
     close(ends[1]);
