@@ -54,7 +54,7 @@ check-flags:
 
 # The lines of the host's library, without the code paths that this processor cannot run. A line
 # counts if any code path ran it. tests/support/child.c needs the symbol.
-GCOVR = gcovr
+GCOV = gcov
 LEAST_COVERAGE = 95
 coverage_options = CFLAGS='-O0 --coverage' LDFLAGS=-Wl,-u,__gcov_dump --without-cuda \
 	--without-fortran
@@ -63,7 +63,7 @@ coverage:
 	+$(AM_V_at)$(call variant,$@,$(coverage_options))
 	$(AM_V_at)find variants/$@ -name '*.gcda' -delete
 	$(MAKE) $(AM_MAKEFLAGS) -C variants/$@ check
-	$(AM_V_at)cd variants/$@ && GCOVR='$(GCOVR)' source/tests/builds/coverage $(LEAST_COVERAGE)
+	$(AM_V_at)cd variants/$@ && GCOV='$(GCOV)' source/tests/builds/coverage $(LEAST_COVERAGE)
 
 # make check-planted [FAULTS=regex]
 check-planted:
