@@ -167,7 +167,7 @@ LARGE_TEST("/normalize/batch/large-samples-are-measured-in-bands") {
             means[i] = array_around(dtype, SHAPE(in[i].shape[1], 1), DENSE, 1000, 50);
         if (variant % 3 == 0) n.options.mean = batch_of(means, COUNT(means));
         n.options.pool = variant / 2;
-        check(n);
+        check_normalization(n);
     }
 }
 
