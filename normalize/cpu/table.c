@@ -197,38 +197,37 @@ static void take_slices(void *context, int worker, int64_t begin, int64_t end) {
     }
 }
 
-static void cut_pool(table_job *job) {
-    const int64_t elements = job->batch->task->elements;
-    const int64_t most = kops_min(elements / SLICE_ELEMENTS, MOST_SLICES);
-    job->slices = kops_max(kops_min(elements / job->share_records / SLICE_DEPTH, most), 1);
-    job->large = kops_max(LEAST_LARGE, elements / (3 * (int64_t)MOST_SLICES));
-    if (job->slices > 1) job->band = elements / job->slices;
-}
-
-static void cut_apart(table_job *job, bool may_band) {
+/* Says whether any sample suits bands. Each costs a reduction, so they are kept large. */
+static bool cut_for_bands(table_job *job, int64_t most) {
     const kops_host_batch *b = job->batch;
     const kops_normalization *task = b->task;
-    job->large = kops_max(LEAST_LARGE, task->elements / (3 * (int64_t)b->workers));
-    /* A band is a reduction more than the samples need, so it has to be worth more than a task. */
-    job->slices = kops_min(task->elements / LEAST_LARGE, MOST_SLICES);
-    job->slices = (int64_t)1 << kops_ceil_log2(job->slices); /* which the usual teams divide */
-    if (may_band && job->slices > 1) job->band = task->elements / job->slices;
-    for (int64_t i = 0; job->band && i < task->in.count; i++)
-        if (needs_records(b, i) && band_axis(job, i) != NO_AXIS)
-            job->share_records = kops_max(job->share_records, kops_record_count(task, i));
-    if (!job->share_records) job->slices = b->workers, job->band = 0;
+    most = kops_min(most, task->elements / LEAST_LARGE);
+    if (most < 2 || task->part_axis) return false;
+    job->slices = (int64_t)1 << (kops_ceil_log2(most + 1) - 1); /* which the usual teams divide */
+    job->band = task->elements / job->slices;
+    bool any = false;
+    for (int64_t i = 0; i < task->in.count; i++) {
+        if (!needs_records(b, i) || band_axis(job, i) == NO_AXIS) continue;
+        job->share_records = kops_max(job->share_records, kops_record_count(task, i));
+        any = true;
+    }
+    if (!any) job->band = 0;
+    return any;
 }
 
 static void cut(table_job *job) {
-    const kops_normalization *task = job->batch->task;
+    const kops_host_batch *b = job->batch;
+    const kops_normalization *task = b->task;
+    const bool reproducible = b->call->ctx->math == KOPS_MATH_REPRODUCIBLE;
+    if (task->pool) job->share_records = b->records;
     /* Reproducible mode merges a pool in the order of its samples, as a GPU does. */
-    const bool reproducible = job->batch->call->ctx->math == KOPS_MATH_REPRODUCIBLE;
-    if (task->pool) job->share_records = job->batch->records;
-    if (task->in.count == 1) return;
-    if (!task->pool)
-        cut_apart(job, !reproducible && !task->part_axis);
-    else if (!reproducible)
-        cut_pool(job);
+    if (task->in.count == 1 || (task->pool && reproducible)) return;
+    job->large =
+        kops_max(LEAST_LARGE, task->elements / (3 * (task->pool ? MOST_SLICES : b->workers)));
+    const int64_t most =
+        task->pool ? kops_min(task->elements / b->records / SLICE_DEPTH, MOST_SLICES) : MOST_SLICES;
+    if (!reproducible && cut_for_bands(job, most)) return;
+    job->slices = task->pool ? kops_clamp(task->elements / SLICE_ELEMENTS, 1, most) : b->workers;
 }
 
 kops_status kops_fill_table(kops_host_batch *b) {

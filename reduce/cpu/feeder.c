@@ -109,7 +109,10 @@ static void add_multiplied(const kops_feeder *f, const kops_reduce_tile *tile, k
         kops_sum_kernels_for(f->isa)->describe(&r);
     }
     const int64_t room = KOPS_TILE_BYTES / kops_size(r.reads);
-    const int64_t cols = kops_min(tile->cols, room), rows = room / cols;
+    /* The width of a tile of columns follows the threads, so it may not set a piece's depth. */
+    const bool fixed = scale && !tile->by_rows && !f->sweep->tiling.flat;
+    const int64_t cols = kops_min(tile->cols, fixed ? room / KOPS_ROW_BLOCK : room);
+    const int64_t rows = fixed ? KOPS_ROW_BLOCK : room / cols;
     for (int64_t row = 0; row < tile->rows; row += rows)
         for (int64_t col = 0; col < tile->cols; col += cols) {
             kops_reduce_tile piece = *tile;

@@ -237,13 +237,15 @@ static bool reduce_as_one_tile(const kops_reducer *r, kops_isa isa) {
     return true;
 }
 
-static void cut_chunks(kops_sweep *sweep, const kops_reduce_task *task) {
+static void cut_chunks(const kops_call *call, kops_sweep *sweep, const kops_reduce_task *task) {
     const int64_t outputs = sweep->width / sweep->fold, depth = task->depth;
     const int64_t worthwhile = kops_min(depth / (sweep->fold * CHUNK_DEPTH),
                                         kops_mul_capped(depth, outputs) / CHUNK_ELEMENTS);
     sweep->chunks = kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
-    if (task->outputs * depth >= CORES * (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float)))
-        kops_sweep_share(sweep, CORES, kops_max(worthwhile, 1));
+    if (task->outputs * depth < CORES * (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float))) return;
+    const int64_t cols = sweep->tiling.cols;
+    kops_sweep_share(sweep, CORES, kops_max(worthwhile, 1));
+    if (!sweep->by_rows) kops_sweep_widen(sweep, cols, kops_workers(call, INT64_MAX, INT64_MAX));
 }
 
 kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
@@ -256,7 +258,7 @@ kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
     kops_plan plan;
     kops_plan_reduce(&plan, task);
     kops_feeder_sweep(&job.sweep, &plan, r);
-    if (job.sweep.steps > 1 || job.sweep.groups > 1) cut_chunks(&job.sweep, task);
+    if (job.sweep.steps > 1 || job.sweep.groups > 1) cut_chunks(call, &job.sweep, task);
     job.pitch = kops_states_pitch(job.sweep.width, r->slot);
     job.states_bytes = r->planes * job.pitch;
     job.worker_bytes = 2 * job.states_bytes + kops_feeder_bytes(r, job.pitch);

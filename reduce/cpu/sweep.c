@@ -111,6 +111,9 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
 
 /* ---- Sharing --------------------------------------------------------------------------------- */
 
+/* With so many tasks each, one more does not matter. Smaller tiles must gain enough to pay. */
+enum { PLENTY = 8, EVEN = 90, WORTH_A_CHANGE = 5 };
+
 /* Shrinks one side of the tiles, in whole multiples, so that their `count` grows towards `wanted`.
  * Says whether it could. */
 static bool shrink(kops_sweep *sweep, bool rows, int64_t multiple, int64_t count, int64_t wanted) {
@@ -146,16 +149,15 @@ static int64_t balance_of(const kops_sweep *sweep, int64_t workers) {
 }
 
 void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks) {
-    /* With so many tasks each, one more does not matter. Smaller tiles must gain enough to pay. */
-    enum { PLENTY = 8, EVEN = 90, WORTH_A_CHANGE = 5 };
     int64_t best = balance_of(sweep, workers);
     for (kops_sweep base = *sweep; best < EVEN && base.groups < PLENTY * workers;) {
         /* Taking fewer rows at a time costs nothing, and cutting them does. */
         const int64_t most = base.by_rows && base.width > 1 ? base.chunks : most_chunks;
-        for (int64_t each = kops_ceil_div(base.groups * base.chunks, workers); best < EVEN;
-             each++) {
+        const int64_t first = kops_min(kops_ceil_div(base.groups * base.chunks, workers),
+                                       base.groups * most / workers);
+        for (int64_t each = kops_max(first, 1); best < EVEN; each++) {
             kops_sweep cut = base;
-            cut.chunks = kops_min(each * workers / base.groups, most);
+            cut.chunks = kops_clamp(each * workers / base.groups, 1, most);
             if (cut.steps < PLENTY * cut.chunks && cut.steps % cut.chunks)
                 add_steps(&cut, kops_round_up(cut.steps, cut.chunks));
             cut.chunks = kops_min(cut.chunks, cut.steps);
@@ -165,4 +167,11 @@ void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks) {
         }
         if (!add_groups(&base, kops_round_up(base.groups + 1, kops_ceil_div(workers, most)))) break;
     }
+}
+
+void kops_sweep_widen(kops_sweep *sweep, int64_t cols, int64_t workers) {
+    kops_sweep wide = *sweep;
+    wide.tiling.cols = cols;
+    count_tiles(&wide);
+    if (balance_of(&wide, workers) + WORTH_A_CHANGE > balance_of(sweep, workers)) *sweep = wide;
 }

@@ -41,6 +41,10 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols);
 /* Last, if the tasks would be uneven among so many workers, adds chunks or shrinks the tiles. */
 void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks);
 
+/* Gives a sweep by columns its former width back, unless these workers need the narrower one. Wide
+ * tiles read faster, and the width has no say in the order of a column's terms. */
+void kops_sweep_widen(kops_sweep *sweep, int64_t cols, int64_t workers);
+
 /* The number of outputs in the group at a cursor. */
 static inline int64_t kops_group_size(const kops_sweep *sweep, const kops_cursor *at) {
     return sweep->by_rows ? kops_run_count(&sweep->tiling, at) : at->cols;
