@@ -8,6 +8,7 @@ static struct {
     PFN_cuCtxSetCurrent_v4000 cuCtxSetCurrent;
     PFN_cuDeviceGet_v2000 cuDeviceGet;
     PFN_cuDevicePrimaryCtxRetain_v7000 cuDevicePrimaryCtxRetain;
+    PFN_cuStreamGetCtx_v9020 cuStreamGetCtx;
     PFN_cuMemGetAddressRange_v3020 cuMemGetAddressRange;
 } driver;
 
@@ -27,6 +28,7 @@ cudaError_t kops_find_driver(void) {
     FIND(cuCtxSetCurrent);
     FIND(cuDeviceGet);
     FIND(cuDevicePrimaryCtxRetain);
+    FIND(cuStreamGetCtx);
     FIND(cuMemGetAddressRange);
     return error;
 }
@@ -55,6 +57,16 @@ cudaError_t kops_begin_visit(kops_gpu_visit *visit, int ordinal) {
     if (!error && visit->context) error = cudaGetDevice(&current);
     visit->switched = current != ordinal;
     if (!error && visit->switched) error = use_primary_context(ordinal);
+    if (!error) visit->capture_mode = kops_swap_capture_mode(cudaStreamCaptureModeRelaxed);
+    return error;
+}
+
+cudaError_t kops_begin_visit_to_stream(kops_gpu_visit *visit, cudaStream_t stream) {
+    CUcontext own;
+    cudaError_t error = DRIVER(cuCtxGetCurrent(&visit->context));
+    if (!error) error = DRIVER(cuStreamGetCtx(stream, &own));
+    visit->switched = !error && own != visit->context;
+    if (visit->switched) error = DRIVER(cuCtxSetCurrent(own));
     if (!error) visit->capture_mode = kops_swap_capture_mode(cudaStreamCaptureModeRelaxed);
     return error;
 }

@@ -68,18 +68,24 @@ static kops_status wait_for_stream(const kops_call *call) {
     return KOPS_OK;
 }
 
+/* In its own context: for a thread that has none, CUDA's runtime would make one on GPU 0. */
+static kops_status wait_for_named_stream(kops_call *call) {
+    const kops_gpu *gpus;
+    const char *why;
+    if (!kops_gpus(&gpus, &why))
+        return KOPS_FAIL(call->name, KOPS_ERR_DEVICE, "a stream is set, but there is no GPU: %s",
+                         why);
+    KOPS_TRY(kops_cuda_status(call, "turning to the stream's GPU",
+                              kops_begin_visit_to_stream(&call->visit, kops_stream(call))));
+    return kops_gpu_leave(call, wait_for_stream(call));
+}
+
 kops_status kops_gpu_synchronize(kops_call *call) {
     cudaStream_t stream = kops_stream(call);
-    /* Each GPU has its own default streams. Any other stream can be waited for from any GPU. */
-    const bool named = stream && stream != cudaStreamLegacy && stream != cudaStreamPerThread;
-    uint64_t rest = used_gpus;
-    if (named && !rest) {
-        const int mode = kops_swap_capture_mode(cudaStreamCaptureModeRelaxed);
-        const kops_status status = wait_for_stream(call);
-        kops_swap_capture_mode(mode);
-        return status;
-    }
-    for (; rest; rest = named ? 0 : rest & (rest - 1)) {
+    if (stream && stream != cudaStreamLegacy && stream != cudaStreamPerThread)
+        return wait_for_named_stream(call);
+    /* Each GPU has its own default streams. */
+    for (uint64_t rest = used_gpus; rest; rest &= rest - 1) {
         KOPS_TRY(kops_gpu_enter(call, "the stream", KOPS_CUDA(__builtin_ctzll(rest))));
         KOPS_TRY(kops_gpu_leave(call, wait_for_stream(call)));
     }

@@ -11,6 +11,7 @@
 struct kops_gpu_block {
     struct kops_gpu_block *next;
     void *memory;
+    int index; /* among the call's */
 };
 
 kops_status kops_gpu_allocate(const kops_call *call, int64_t bytes, void **memory) {
@@ -57,11 +58,23 @@ static kops_status find_pool(const kops_call *call, cudaMemPool_t *pool) {
     return status;
 }
 
+/* The first few take no host memory, so that a copy to a GPU can fail only in CUDA. */
+static kops_status take_block(kops_call *call, struct kops_gpu_block **block) {
+    static _Thread_local struct kops_gpu_block first[4];
+    const int index = call->gpu_blocks ? call->gpu_blocks->index + 1 : 0;
+    if (index < KOPS_COUNT(first))
+        *block = &first[index];
+    else
+        KOPS_TRY(kops_scratch(call, sizeof **block, block));
+    (*block)->index = index;
+    return KOPS_OK;
+}
+
 kops_status kops_gpu_scratch(kops_call *call, int64_t bytes, void *pointer_out) {
     cudaMemPool_t pool;
     struct kops_gpu_block *block;
     KOPS_TRY(find_pool(call, &pool));
-    KOPS_TRY(kops_scratch(call, sizeof *block, &block));
+    KOPS_TRY(take_block(call, &block));
     KOPS_CUDA_TRY(call, cudaMallocFromPoolAsync(&block->memory, (size_t)kops_max(bytes, 1), pool,
                                                 kops_stream(call)));
     block->next = call->gpu_blocks;

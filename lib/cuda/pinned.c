@@ -3,7 +3,6 @@
 #include "cuda/runtime.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define SMALLEST_BUFFER ((int64_t)16 << 10)
@@ -40,8 +39,7 @@ static cudaError_t reclaim(buffer *b) {
 
 static void destroy(buffer *b) {
     if (b->passed) cudaEventDestroy(b->passed);
-    if (b->memory) cudaFreeHost(b->memory);
-    free(b);
+    cudaFreeHost(b->memory);
 }
 
 /* Takes buffers off the list: any that alone passes the limit, and then the longest unused. */
@@ -78,14 +76,14 @@ void kops_pinned_trim(void) {
     }
 }
 
+/* A buffer's record lies just past its memory, so that only CUDA can fail to make one. */
 static kops_status create(const kops_call *call, int64_t size, buffer **out) {
-    buffer *b = calloc(1, sizeof *b);
-    if (!b) return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for a pinned buffer");
-    b->size = size, b->gpu = call->gpu->ordinal;
-    kops_status status = KOPS_CUDA_STATUS(call, cudaMallocHost(&b->memory, (size_t)b->size));
-    if (!status)
-        status =
-            KOPS_CUDA_STATUS(call, cudaEventCreateWithFlags(&b->passed, cudaEventDisableTiming));
+    void *memory;
+    KOPS_CUDA_TRY(call, cudaMallocHost(&memory, (size_t)size + sizeof(buffer)));
+    buffer *b = (buffer *)((char *)memory + size);
+    *b = (buffer){.memory = memory, .size = size, .gpu = call->gpu->ordinal};
+    const kops_status status =
+        KOPS_CUDA_STATUS(call, cudaEventCreateWithFlags(&b->passed, cudaEventDisableTiming));
     if (status) {
         destroy(b);
         return status;

@@ -36,6 +36,8 @@ cudaError_t kops_find_driver(void); /* once, before any visit */
 
 /* During a visit the GPU is current, and the capture mode relaxed. No other GPU gets a context. */
 cudaError_t kops_begin_visit(kops_gpu_visit *visit, int ordinal);
+cudaError_t kops_begin_visit_to_stream(kops_gpu_visit *visit,
+                                       cudaStream_t stream); /* a named one */
 cudaError_t kops_end_visit(const kops_gpu_visit *visit);
 
 /* Pinned host memory for the caller to fill, and for work in this call to read. The stream, or the

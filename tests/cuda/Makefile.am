@@ -101,8 +101,9 @@ tests_cuda_libdevices_a_SOURCES = \
 device_cases = $(tests_cuda_libdevices_a_OBJECTS)
 test_programs += tests/cuda/test-devices
 tests_cuda_test_devices_CPPFLAGS = $(test_cppflags)
-tests_cuda_test_devices_SOURCES = tests/gemm/cublaslt_spy.c tests/gemm/cublaslt_stand_in.c
-tests_cuda_test_devices_LDFLAGS = -Wl,--wrap=dlopen,--wrap=dlsym
+tests_cuda_test_devices_SOURCES = tests/gemm/cublaslt_spy.c tests/gemm/cublaslt_stand_in.c \
+	$(errands) $(heap_sources) tests/cuda/memory_test.c
+tests_cuda_test_devices_LDFLAGS = -Wl,--wrap=dlopen,--wrap=dlsym $(heap_wraps)
 tests_cuda_test_devices_DEPENDENCIES = \
 	$(device_cases) tests/cuda/probe_kernels-hosted.o $(on_stand_in)
 tests_cuda_test_devices_LDADD = $(tests_cuda_test_devices_DEPENDENCIES) $(on_stand_in_libs) -ldl

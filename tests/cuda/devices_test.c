@@ -42,6 +42,29 @@ TEST("/cuda/first-use/only-the-gpu-that-is-used-gets-a-context") {
     if (!skips_without_stand_in()) in_child(work_on_gpu_2, NULL);
 }
 
+static void *wait_for_stream(void *stream) {
+    kops_context *ctx = NULL;
+    SUCCEEDS(kops_context_create(&ctx));
+    SUCCEEDS(kops_set_stream(ctx, stream));
+    SUCCEEDS(kops_synchronize(ctx));
+    kops_context_destroy(ctx);
+    return NULL;
+}
+
+/* The new thread has no context, and CUDA's runtime would make it one on GPU 0. */
+static void wait_for_gpu_2(G_GNUC_UNUSED const void *data) {
+    cudaStream_t stream;
+    CUDA(cudaSetDevice(2));
+    CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    g_thread_join(g_thread_new("waiter", wait_for_stream, stream));
+    for (int gpu = 0; gpu < STAND_IN_GPUS; gpu++)
+        g_assert_cmpint(stand_in_has_context(gpu), ==, gpu == 2);
+}
+
+TEST("/cuda/first-use/waiting-for-a-stream-gives-no-other-gpu-a-context") {
+    if (!skips_without_stand_in()) in_child(wait_for_gpu_2, NULL);
+}
+
 static const char *description(void) {
     const size_t size = kops_describe(NULL, 0) + 1;
     char *all = temporary((int64_t)size, 1);

@@ -94,7 +94,7 @@ TEST("/cuda/failures/a-failure-of-queued-work-shows-at-the-wait") {
     if (skips_without_stand_in()) return;
     job j = new_job(&long_formula, 0);
     SUCCEEDS(run_job(&j));
-    stand_in_fail_after(1, cudaErrorLaunchFailure); /* the first asks for the current device */
+    stand_in_fail_after(1, cudaErrorLaunchFailure); /* the first asks for the stream's context */
     REFUSED(kops_synchronize(j.ctx), KOPS_ERR_DEVICE, "kops_synchronize", "cudaStreamSynchronize",
             cudaGetErrorString(cudaErrorLaunchFailure));
     g_assert_cmpint(cudaGetLastError(), ==, cudaSuccess);

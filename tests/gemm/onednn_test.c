@@ -79,6 +79,8 @@ static const dtypes pairs[] = {{KOPS_I32, KOPS_U8, KOPS_I8}, {KOPS_I32, KOPS_I8,
 static const sizes modest = {20, 33, 50};
 static const dnnl_cpu_isa_t vnni = dnnl_cpu_isa_avx512_core_vnni;
 
+/* For an odd n, valgrind takes the last column of oneDNN 2.6's results for uninitialised. It does
+ * so without kops too, and no contents of the stack, heap or registers change the values. */
 HOST_TEST("/gemm/onednn/runs-8-bit-products-stored-by-rows-or-columns") {
     static const layout layouts[] = {DENSE, PADDED, TRANSPOSED};
     static const sizes all[] = {{20, 33, 50}, {1, 40, 9}, {40, 1, 9}, {5, 6, 1}, {3, 4, 9000}};

@@ -46,6 +46,11 @@ CUresult retain(CUcontext *context, CUdevice device) {
     }));
 }
 
+CUresult get_stream_context(CUstream stream, CUcontext *context) {
+    return CUresult(
+        api_without_context([&] { return *context = &contexts[stream->device], cudaSuccess; }));
+}
+
 CUresult get_range(CUdeviceptr *begin, size_t *size, CUdeviceptr address) {
     return CUresult(api_without_context([&] {
         if (!current) return cudaErrorDeviceUninitialized;
@@ -88,6 +93,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
             {"cuCtxSetCurrent", reinterpret_cast<void *>(set_current)},
             {"cuDeviceGet", reinterpret_cast<void *>(get_device)},
             {"cuDevicePrimaryCtxRetain", reinterpret_cast<void *>(retain)},
+            {"cuStreamGetCtx", reinterpret_cast<void *>(get_stream_context)},
             {"cuMemGetAddressRange", reinterpret_cast<void *>(get_range)}};
         if (!functions.contains(symbol)) stand_in_fault("%s is not implemented", symbol);
         *funcPtr = functions.at(symbol);
