@@ -3,13 +3,16 @@
 
 /* ---- Operands -------------------------------------------------------------------------------- */
 
+/* Some errands are long dense rows and scalars, which have ways of their own. */
+static bool plain;
+
 static kops_dtype some_real(void) {
     static const kops_dtype dtypes[] = {KOPS_F32, KOPS_F32, KOPS_F64, KOPS_F16, KOPS_BF16};
     return PICK(dtypes);
 }
 
 static layout some_layout(void) {
-    return one_in(2) ? DENSE : random_output_layout();
+    return plain || one_in(2) ? DENSE : random_output_layout();
 }
 
 /* A prime number of values, over and over, which is far quicker than drawing each. */
@@ -50,7 +53,8 @@ static const kops_tensor *present(const kops_tensor *x) {
 
 static void draw_map(errand *e) {
     e->in[1] = input(e->in->dtype, shape_of(e->in));
-    for (int i = 2; i < 4; i++) e->in[i] = input(some_real(), random_part_of(shape_of(e->in)));
+    for (int i = 2; i < 4; i++)
+        e->in[i] = input(some_real(), plain ? RANK_0 : random_part_of(shape_of(e->in)));
     e->out[0] = output(e, shape_of(e->in));
 }
 
@@ -169,7 +173,8 @@ static kops_reduction reduction_of(const errand *e) {
     static const kops_reduction all[] = {KOPS_SUM,    KOPS_PROD,      KOPS_MAX,
                                          KOPS_NORM2,  KOPS_LOGSUMEXP, KOPS_NANMEAN,
                                          KOPS_NANMIN, KOPS_ALL,       KOPS_COUNT_NONZERO};
-    return all[e->choice % COUNT(all)];
+    const bool ordered = e->math == KOPS_MATH_REPRODUCIBLE && e->choice % 2; /* its own driver */
+    return ordered ? KOPS_PROD : all[e->choice % COUNT(all)];
 }
 
 /* The last term needs only scalars, if c and d are such, and is then worked out first. */
@@ -356,14 +361,15 @@ const errand_kind errand_kinds[] = {
 errand draw_errand(const errand_kind *kind, int64_t elements) {
     static const int64_t extents[] = {1, 1, 3, 16, 37, 260};
     shape s = {.ndim = 3};
-    const int64_t longest = random_in(0, 2);
+    plain = one_in(3);
+    const int64_t longest = plain ? 2 : random_in(0, 2);
     for (int i = 1; i < 3; elements /= s.extent[(longest + i++) % 3]) {
-        const int64_t wanted = PICK(extents);
+        const int64_t wanted = plain ? random_in(1, 2) : PICK(extents);
         s.extent[(longest + i) % 3] = MIN(wanted, elements);
     }
     s.extent[longest] = elements;
     errand e = {.kind = kind, .math = one_in(3) ? KOPS_MATH_REPRODUCIBLE : KOPS_MATH_DEFAULT};
-    e.axes = KOPS_NO_AXES | (kops_axes)random_in(1, 7);
+    e.axes = KOPS_NO_AXES | (kops_axes)(plain ? 4 : random_in(1, 7));
     e.choice = (int)random_in(0, 1 << 20);
     e.in[0] = input(some_real(), s);
     kind->draw(&e);

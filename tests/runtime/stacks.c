@@ -24,8 +24,7 @@ static bool skips_for_large_frames(void) {
 #endif
 }
 
-/* Each runs once on one thread, and once on a team, whose workers do the same with less above it.
- */
+/* The larger ones go to a team, of which the caller is one. */
 static void run_errands(void) {
     EACH(errand_kind, kind, errand_kinds) {
         for (int i = 0; i < rounds(20); i++, release_all()) {
