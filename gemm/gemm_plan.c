@@ -74,6 +74,12 @@ static void expand(kops_tensor *out, const kops_tensor *x, const result *r, bool
     }
 }
 
+/* With k = 0 a factor's data may be NULL and its strides anything, yet offsets are still taken. */
+static void settle_empty(kops_tensor *factor, const kops_tensor *c) {
+    factor->data = c->data;
+    for (int axis = 0; axis < factor->ndim; axis++) factor->stride[axis] = 0;
+}
+
 /* What is learnt from the operands, one by one. */
 typedef struct survey {
     result result;
@@ -96,8 +102,10 @@ static kops_status add_matrices(const kops_call *call, kops_gemm_plan *plan, sur
     KOPS_TRY(kops_check_output(call, "c", c, &s->c));
     KOPS_TRY(kops_check_input(call, "a", a, &a_print));
     if (packed) {
-        outline = (kops_tensor){
-            .dtype = packed->memory.dtype, .ndim = 2, .shape = {packed->k, packed->n}};
+        outline = (kops_tensor){.data = packed->memory.data,
+                                .dtype = packed->memory.dtype,
+                                .ndim = 2,
+                                .shape = {packed->k, packed->n}};
         b = &outline;
         KOPS_TRY(kops_judge(call, "b", b, KOPS_FLAW_NONE));
     } else {
@@ -118,6 +126,7 @@ static kops_status add_matrices(const kops_call *call, kops_gemm_plan *plan, sur
     plan->n = r->shape[cols];
     plan->k = extent_from_end(a, 1);
     plan->x[KOPS_GEMM_A].shape[cols] = plan->x[KOPS_GEMM_B].shape[rows] = plan->k;
+    if (!plan->k) settle_empty(&plan->x[KOPS_GEMM_A], c), settle_empty(&plan->x[KOPS_GEMM_B], c);
     plan->bytes = kops_size(a->dtype) == 1 && kops_size(b->dtype) == 1;
     return KOPS_OK;
 }
