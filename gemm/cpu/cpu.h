@@ -3,6 +3,14 @@
 #define KOPS_GEMM_CPU_CPU_H
 
 #include "gemm/plan.h"
+#include "runtime/parallel.h"
+
+/* kops_workers, for so many cycles of work. A cycle moves more bytes than this, but the threads of
+ * a product start late, since they have much to fetch from the caller's cache. */
+static inline int kops_gemm_workers(const kops_call *call, int64_t tasks, int64_t cycles) {
+    enum { BYTES_PER_CYCLE = 10 };
+    return kops_workers(call, tasks, kops_mul_capped(cycles, BYTES_PER_CYCLE));
+}
 
 /* c has elements. The plan is used up. */
 kops_status kops_gemm_cpu(kops_call *call, kops_gemm_plan *plan);

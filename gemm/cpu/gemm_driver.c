@@ -22,6 +22,7 @@ typedef struct worker {
 typedef struct block {
     kops_gemm_area area;
     int64_t at, depth;
+    kops_gemm_matrix sums; /* of the area */
 } block;
 
 static kops_gemm_matrix sums_of(const worker *w, kops_gemm_area area) {
@@ -136,9 +137,11 @@ static void look_ahead(const worker *w, const block *blk, kops_gemm_feed feed, i
     const kops_gemm_job *job = w->job;
     const bool lone = feed == KOPS_FEED_PACKED && strip->rows == blk->area.rows;
     const bool first_on_rows = feed == KOPS_FEED_ROWS && row == 0;
-    strip->ahead = strip->b + (lone            ? DOWN_A_PANEL * strip->b_step
-                               : first_on_rows ? ALONG_A_ROW
-                                               : 0);
+    /* Short rows have no such stretch ahead of them, but the next block is near. */
+    const bool short_rows = strip->cols * kops_size(w->b.dtype) < 2 * (int64_t)ALONG_A_ROW;
+    strip->ahead = strip->b;
+    if (lone) strip->ahead += DOWN_A_PANEL * strip->b_step;
+    if (first_on_rows) strip->ahead += short_rows ? blk->depth * strip->b_step : ALONG_A_ROW;
     strip->ahead_step = lone || first_on_rows ? strip->b_step : 0;
     strip->ahead_pitch = strip->b_pitch;
     int64_t at, col;
@@ -202,7 +205,7 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
     const kops_gemm_job *job = w->job;
     const kops_gemm_microkernel *kernel = job->route.kernel;
     const kops_gemm_area area = blk->area;
-    const kops_gemm_matrix sums = sums_of(w, area);
+    const kops_gemm_matrix sums = blk->sums;
     const bool dots = feed == KOPS_FEED_COLUMNS, last = blk->at + blk->depth == w->end;
     kops_gemm_strip strip = {.cols = area.cols, .depth = blk->depth};
     choose_scaling(w, blk->at == w->first, last, &strip);
@@ -231,11 +234,36 @@ static void multiply_block(const worker *w, const block *blk, kops_gemm_feed fee
     }
 }
 
-static void multiply_area(const worker *w, kops_gemm_area area, kops_gemm_feed feed) {
-    block blk = {area, w->first, 0};
+/* Rows of b are read in whole vectors, whose spare lanes reach no result. Tells whether those lie
+ * inside b's span for this block, and in no gap that could hold a page. */
+static bool may_read_past(const worker *w, const block *blk) {
+    enum { SMALLEST_PAGE = 4096 };
+    const kops_gemm_plan *plan = w->job->plan;
+    const int64_t size = kops_size(w->b.dtype), gap = w->b.at.row_stride - plan->n * size;
+    return blk->at + blk->depth < plan->k && gap >= 0 && gap < SMALLEST_PAGE;
+}
+
+/* Where they do not, the columns past the last whole vector are packed. */
+static void multiply_ragged(const worker *w, block blk, int64_t ragged) {
+    blk.area.cols -= ragged;
+    if (blk.area.cols) multiply_block(w, &blk, KOPS_FEED_ROWS);
+    blk.sums = kops_gemm_corner(blk.sums, 0, blk.area.cols);
+    blk.area.col += blk.area.cols;
+    blk.area.cols = ragged;
+    multiply_block(w, &blk, KOPS_FEED_BLOCKS);
+}
+
+static void multiply_area(const worker *w, kops_gemm_area area) {
+    const kops_gemm_route *route = &w->job->route;
+    const int64_t ragged =
+        route->feed == KOPS_FEED_ROWS ? area.cols & (route->kernel->lanes - 1) : 0;
+    block blk = {area, w->first, 0, sums_of(w, area)};
     do { /* once even if k is 0 */
-        blk.depth = kops_min(w->job->route.block_depth, w->end - blk.at);
-        multiply_block(w, &blk, feed);
+        blk.depth = kops_min(route->block_depth, w->end - blk.at);
+        if (ragged && !may_read_past(w, &blk))
+            multiply_ragged(w, blk, ragged);
+        else
+            multiply_block(w, &blk, route->feed);
         blk.at += blk.depth;
     } while (blk.at < w->end);
 }
@@ -274,17 +302,12 @@ void kops_gemm_drive(const kops_gemm_job *job, char *room, kops_gemm_area area, 
                       .end_col = area.col + area.cols};
     if (route->onednn && hand_to_onednn(&w, area)) return;
 
-    /* Rows of b are read in whole vectors, so the columns past the last of those are packed. */
-    const int64_t ragged =
-        route->feed == KOPS_FEED_ROWS ? area.cols & (route->kernel->lanes - 1) : 0;
-    const int64_t whole_end = w.end_col - ragged;
     kops_gemm_area part = area;
     for (; part.row < area.row + area.rows; part.row += part.rows) {
         part.rows = kops_min(job->block_rows, area.row + area.rows - part.row);
         for (part.col = area.col; part.col < w.end_col; part.col += part.cols) {
-            const bool whole = part.col < whole_end;
-            part.cols = whole ? kops_min(route->block_cols, whole_end - part.col) : ragged;
-            multiply_area(&w, part, whole ? route->feed : KOPS_FEED_BLOCKS);
+            part.cols = kops_min(route->block_cols, w.end_col - part.col);
+            multiply_area(&w, part);
         }
     }
 }

@@ -75,15 +75,26 @@ void kops_gemm_activate(const kops_gemm_job *job, kops_gemm_area area, kops_gemm
         kops_operation_kernel(job->isa, op, job->work)(&args);
 }
 
+/* Whether c is the product as it is. */
+static bool is_plain(const kops_gemm_plan *plan) {
+    return plan->alpha == 1 && plan->beta == 0 && !plan->activation &&
+           !kops_gemm_has_from(plan, KOPS_GEMM_BIAS);
+}
+
 static void finish_piece(const piece *p, kops_gemm_matrix sums) {
     const kops_gemm_job *job = p->job;
     const kops_gemm_plan *plan = job->plan;
     const kops_dtype work = job->work;
     const kops_gemm_matrix c = kops_gemm_operand_at(job, KOPS_GEMM_C, p->area);
+    const kops_gemm_matrix x = as(p, product(p, sums), work, RESULT);
+    if (is_plain(plan)) {
+        kops_gemm_copy(job->isa, c, x, p->area.rows, p->area.cols, p->stage);
+        return;
+    }
     const bool in_place = is_panel_of(p, c, work);
     const kops_gemm_matrix out = in_place ? c : tile(p, RESULT, work);
     kops_gemm_terms terms = {.out = kops_gemm_panel(out),
-                             .x = kops_gemm_panel(as(p, product(p, sums), work, RESULT)),
+                             .x = kops_gemm_panel(x),
                              .scales = {option(p, KOPS_GEMM_A_SCALE), option(p, KOPS_GEMM_B_SCALE)},
                              .bias = option(p, KOPS_GEMM_BIAS),
                              .alpha = kops_value_of(work, plan->alpha),

@@ -1,6 +1,6 @@
 /* The microkernels: one source for every pair of dtypes and every size of tile. Compiled once for
  * each code path. */
-#include "gemm/cpu/tile.h"
+#include "gemm/cpu/dots.h"
 #include "gemm/cpu/winograd.h"
 
 #include GEMM_SWEEP
@@ -126,70 +126,6 @@ KOPS_INLINE void tiles(tile t, const kops_gemm_strip *s) {
         tile_row(t, s, a_terms);
     } else {
         tile_row(t, s, NULL);
-    }
-}
-
-/* ---- Dots: b by columns, and lanes along k --------------------------------------------------- */
-
-enum { DOT_ROWS = VEC_REGISTERS / 8, DOT_COLS = 4 };
-
-KOPS_INLINE void dot_step(tile t, vec sums[DOT_ROWS][DOT_COLS], kops_panel a,
-                          const char *const *columns, int64_t at, int64_t n) {
-    vec of_a[DOT_ROWS] = {0};
-    KOPS_UNROLL
-    for (int i = 0; i < t.rows; i++) of_a[i] = gemm_load(t.A, kops_panel_row(a, i), at, n);
-    KOPS_UNROLL
-    for (int j = 0; j < DOT_COLS; j++) {
-        const vec of_b = gemm_load_run(t, columns[j] + at * kops_size(t.B), n);
-        KOPS_UNROLL
-        for (int i = 0; i < t.rows; i++)
-            sums[i][j] = gemm_multiply_add(t, sums[i][j], of_a[i], of_b);
-    }
-}
-
-/* Adds the low n lanes to the strip's sums, or starts those. */
-KOPS_INLINE void dot_store(kops_dtype type, const kops_gemm_strip *s, int64_t row, int64_t col,
-                           int64_t n, vec v) {
-    char *out = kops_panel_row(s->sums, row);
-    if (s->resume) v = vec_add(type, v, gemm_load(type, out, col, n));
-    gemm_store(type, out, col, n, v);
-}
-
-KOPS_INLINE void dot_run(tile t, const kops_gemm_strip *s, int64_t row, int64_t col) {
-    const kops_dtype type = gemm_sum_type(t.A);
-    const kops_panel a = {.data = kops_panel_row(s->a, row), .pitch = s->a.pitch};
-    const char *columns[DOT_COLS]; /* the last one stands in for any that are missing */
-    KOPS_UNROLL
-    for (int j = 0; j < DOT_COLS; j++)
-        columns[j] = s->b + kops_min(col + j, s->cols - 1) * s->b_pitch;
-
-    vec sums[DOT_ROWS][DOT_COLS];
-    EACH_SUM(t) sums[i][j] = vec_zero();
-    const int64_t run = vec_lanes(t.A);
-    int64_t at = 0;
-    for (; GEMM_GOES_ON(at + run <= s->depth); at += run) dot_step(t, sums, a, columns, at, run);
-    if (at < s->depth) dot_step(t, sums, a, columns, at, s->depth - at);
-
-    const int64_t folded = 16 / kops_size(type);
-    EACH_SUM(t) {
-        const int64_t rest = s->cols - col - j;
-        if (j % folded || rest <= 0) continue;
-        const vec v = gemm_fold(type, &sums[i][j]);
-        if (rest >= folded)
-            dot_store(type, s, row + i, col + j, folded, v);
-        else
-            dot_store(type, s, row + i, col + j, rest, v);
-    }
-}
-
-KOPS_INLINE void dots(tile t, const kops_gemm_strip *s) {
-    for (int64_t col = 0; col < s->cols; col += DOT_COLS) {
-        int64_t row = 0;
-        for (; row + DOT_ROWS <= s->rows; row += DOT_ROWS)
-            dot_run(resized(t, DOT_ROWS, DOT_COLS), s, row, col);
-        if (DOT_ROWS > 2 && s->rows - row == 3) dot_run(resized(t, 3, DOT_COLS), s, row, col);
-        if (DOT_ROWS > 2 && s->rows - row == 2) dot_run(resized(t, 2, DOT_COLS), s, row, col);
-        if (s->rows - row == 1) dot_run(resized(t, 1, DOT_COLS), s, row, col);
     }
 }
 

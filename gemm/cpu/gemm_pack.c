@@ -17,7 +17,9 @@ void kops_gemm_copy(kops_isa isa, kops_gemm_matrix to, kops_gemm_matrix from, in
                                                 kops_gemm_panel(from), rows, cols);
         return;
     }
-    const int64_t col_step = adjacent ? cols : rows == 1 ? KOPS_GEMM_STAGE : SIDE;
+    /* Fewer rows leave room for more columns. */
+    const int64_t col_step =
+        adjacent ? cols : kops_max(KOPS_GEMM_STAGE >> kops_ceil_log2(rows), SIDE);
     const int64_t row_step = adjacent || to.dtype == from.dtype ? rows : KOPS_GEMM_STAGE / SIDE;
     for (int64_t col = 0; col < cols; col += col_step)
         for (int64_t row = 0; row < rows; row += row_step)
@@ -48,10 +50,11 @@ void kops_gemm_pack_pairs(kops_isa isa, kops_gemm_matrix to, const kops_gemm_mic
     kernel->pair_rows(kops_gemm_panel(to), from.dtype, kops_gemm_panel(from), rows, cols);
 }
 
-/* For a source stored by rows. */
+enum { STAGED_ROWS = 8 }; /* a multiple of any group */
+
+/* For a source that is stored by rows, or that becomes so a few rows at a time. */
 static void weave_rows(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matrix from,
                        int64_t depth, int64_t cols, kops_gemm_stage *stage) {
-    enum { STAGED_ROWS = 8 }; /* a multiple of any group */
     const int64_t size = kops_size(to->dtype), width = to->layout.width;
     const bool ready =
         has_rows(from, cols) && (from.dtype == to->dtype || widens(to->dtype, from.dtype));
@@ -85,20 +88,21 @@ static void turn_columns(kops_isa isa, const kops_gemm_panels *to, char *panel,
                          kops_gemm_matrix columns, int64_t depth, int64_t cols,
                          kops_gemm_stage *stage) {
     const int64_t size = kops_size(to->dtype), width = to->layout.width, group = to->layout.group;
-    const int64_t word = group * size, padding = kops_round_up(cols, to->lanes) - cols;
+    const int64_t word = group * size, padding = -cols & (to->lanes - 1);
     const int64_t ready =
         columns.dtype == to->dtype && has_rows(columns, depth) ? depth & -group : 0;
-    const int64_t room = (int64_t)sizeof *stage->tile / width / size & -group;
     for (int64_t at = 0, count; at < depth; at += count) {
         kops_gemm_matrix source = kops_gemm_corner(columns, 0, at);
-        count = at < ready ? ready : kops_min(room, depth - at);
+        count = ready;
         if (at >= ready) {
+            const int64_t room = (int64_t)sizeof *stage->tile / width / size & -group;
+            count = kops_min(room, depth - at);
             const kops_gemm_matrix staged = kops_gemm_rows(to->dtype, stage->tile, room * size);
             kops_gemm_pack_rows(isa, staged, group, source, cols, count, stage);
             source = staged;
         }
         const kops_block steps = {panel + at * width * size, width * word, word};
-        const int64_t step_count = kops_ceil_div(count, group);
+        const int64_t step_count = (count + group - 1) >> __builtin_ctzll((uint64_t)group);
         if (padding) memset(steps.data, 0, (size_t)(step_count * steps.row_stride));
         kops_move_kernels_for(isa)->move(word, steps,
                                          (kops_block){source.at.data, word, source.at.row_stride},
@@ -108,7 +112,8 @@ static void turn_columns(kops_isa isa, const kops_gemm_panels *to, char *panel,
 
 void kops_gemm_pack_panels(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matrix from,
                            int64_t depth, int64_t cols, kops_gemm_stage *stage) {
-    if (kops_abs(from.at.row_stride) != kops_size(from.dtype) ||
+    /* A few steps do not repay a transposition for each panel. */
+    if (depth <= STAGED_ROWS || kops_abs(from.at.row_stride) != kops_size(from.dtype) ||
         from.at.col_stride == kops_size(from.dtype)) {
         weave_rows(isa, to, from, depth, cols, stage);
         return;

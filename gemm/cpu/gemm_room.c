@@ -12,8 +12,9 @@ static bool finishes_itself(const kops_gemm_job *job) {
     const bool scales = plan->alpha != 1 || plan->beta != 0;
     if (job->work != route->kernel->sum || kops_gemm_has_from(plan, KOPS_GEMM_A_SCALE))
         return false;
-    if (route->feed == KOPS_FEED_COLUMNS || route->onednn) return !scales && !bias->dtype;
-    if (bias->dtype && !kops_gemm_adjacent(bias, -1)) return false;
+    if (route->onednn) return !scales && !bias->dtype;
+    if (bias->dtype && (route->feed == KOPS_FEED_COLUMNS || !kops_gemm_adjacent(bias, -1)))
+        return false;
     if (scales && !kops_is_floating(job->work)) return false;
     /* With a beta, each block of k is added to c by itself. An infinite alpha would make NaN of one
      * whose sum is 0. */
@@ -24,6 +25,7 @@ static bool finishes_itself(const kops_gemm_job *job) {
 static kops_gemm_home find_home(const kops_gemm_job *job) {
     const kops_tensor *c = &job->plan->x[KOPS_GEMM_C];
     if (job->route.slices > 1) return KOPS_SUMS_APART;
+    if (job->route.revisits_sums && !job->route.onednn) return KOPS_SUMS_NEARBY;
     const bool fits = c->dtype == job->route.kernel->sum && kops_gemm_adjacent(c, -1);
     if (fits && finishes_itself(job)) return KOPS_SUMS_ARE_C;
     if (fits && job->plan->beta == 0) return KOPS_SUMS_IN_C;

@@ -11,9 +11,14 @@ enum {
     LEAST_SLICE = 2048,
     /* Up to this many rows, packing b would cost more than its better locality gives back. */
     FEW_ROWS = 48,
-    /* Rows of b that are swept side by side: few enough for the prefetchers to follow, and enough
-     * to pay for loading and storing the sums. */
+    /* Rows of b that are swept side by side: few enough for the prefetchers to follow from memory,
+     * and enough to pay for loading and storing the sums. A cache can feed twice as many. */
     SWEPT_ROWS = 16,
+    MOST_SWEPT_ROWS = 2 * SWEPT_ROWS,
+    /* Short rows of b are swept in pieces of this many bytes, which pay for a block's set-up. */
+    SWEPT_BYTES = 8 << 10,
+    /* Rows that are a multiple of this apart fall into one or two of L1's sets. */
+    ALIASED_PITCH = 2048,
     /* Up to this many rows, the time that packing waits for memory is worth hiding. */
     WAITING_ROWS = 256,
     /* There, if a large b's rows have this many bytes, a block that is only this deep reads them in
@@ -82,8 +87,9 @@ bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan)
 
 /* A product as it stands, or transposed. */
 typedef struct view {
-    int64_t m, n;
-    int64_t a_step; /* bytes along k, if a is stored by columns; else 0 */
+    int64_t m, n, k;
+    int64_t a_step;  /* bytes along k, if a is stored by columns; else 0 */
+    int64_t b_pitch; /* bytes along k, either way */
     kops_dtype a, b;
     bool a_by_rows, b_by_rows, b_by_cols, c_by_rows;
 } view;
@@ -94,9 +100,11 @@ static view view_of(const kops_gemm_plan *plan, bool transposed) {
     const int across = transposed ? -2 : -1, down = transposed ? -1 : -2;
     return (view){.m = transposed ? plan->n : plan->m,
                   .n = transposed ? plan->m : plan->n,
+                  .k = plan->k,
                   .a_step = kops_gemm_adjacent(a, across) || !kops_gemm_adjacent(a, down)
                                 ? 0
                                 : a->stride[a->ndim + across] * kops_size(a->dtype),
+                  .b_pitch = kops_abs(b->stride[b->ndim + down]) * kops_size(b->dtype),
                   .a = a->dtype,
                   .b = b->dtype,
                   .a_by_rows = kops_gemm_adjacent(a, across),
@@ -122,7 +130,8 @@ static int64_t depth_by_columns(const view *v, const kops_gemm_microkernel *kern
         v->a_step > LONGEST_STEP)
         return 0;
     const int64_t depth = LINES / kops_max((v->a_step & -v->a_step) / KOPS_CACHE_LINE, 1);
-    return depth >= LEAST_DEPTH ? depth : 0;
+    /* In a wide c, the passes of shallower blocks would cost more than transposing a. */
+    return depth >= LEAST_DEPTH && (v->k <= depth || v->n <= 2 * depth) ? depth : 0;
 }
 
 /* A model that only has to rank candidates. Its unit is the cycle, and its weights are for one
@@ -140,7 +149,8 @@ static candidate weigh(const kops_gemm_plan *plan, const view *v,
     const int64_t a_depth = depth_by_columns(v, kernel, feed);
     if (!a_depth) cycles += m * row_vectors * (!v->a_by_rows ? transpose : copies_a ? copy : 0);
     if (feed == KOPS_FEED_COLUMNS) {
-        cycles += m * n * (row_vectors * multiply * both_factors_loaded + fold);
+        const double columns = (double)kops_round_up(v->n, KOPS_GEMM_DOT_COLS);
+        cycles += m * columns * (row_vectors * multiply * both_factors_loaded + fold);
     } else {
         const double vectors = (double)((v->n + kernel->lanes - 1) & -kernel->lanes) * per_lane;
         cycles += m * steps * multiply * (vectors == 1 ? one_vector_wide : vectors);
@@ -149,9 +159,28 @@ static candidate weigh(const kops_gemm_plan *plan, const view *v,
     return (candidate){kernel, feed, cycles, a_depth};
 }
 
-/* Whether the time goes into fetching a large b, and not into multiplying. */
-static bool is_starved(int64_t rows, const kops_gemm_microkernel *kernel) {
-    return rows <= kernel->rows * (kops_size(kernel->b) < 4 ? 2 * kernel->group : 1);
+static bool b_fits(const view *v, int64_t cache) {
+    return kops_mul_capped(v->k, v->n) <= cache / 2 / kops_size(v->b);
+}
+
+/* Whether b's rows come from a cache, and many of them can stay in L1 side by side. */
+static bool has_near_rows(const kops_machine *machine, const view *v) {
+    return b_fits(v, kops_own_cache(machine)) && v->b_pitch % ALIASED_PITCH;
+}
+
+/* Whether so much of the time goes into fetching b that a pass to pack it would not be repaid. Near
+ * rows feed more strips, unless each strip has to widen them. */
+static bool is_starved(const kops_machine *machine, const view *v,
+                       const kops_gemm_microkernel *kernel) {
+    enum { STRIPS = 2, NEAR_STRIPS = 4 };
+    const bool cheap = has_near_rows(machine, v) && kops_size(v->b) >= 4;
+    return v->m <= (cheap ? NEAR_STRIPS : STRIPS) * kernel->rows * kernel->group;
+}
+
+static bool reads_rows(const kops_machine *machine, const view *v,
+                       const kops_gemm_microkernel *kernel) {
+    return v->b_by_rows && kernel->group == 1 && v->n >= kernel->lanes &&
+           (b_fits(v, machine->l2) || v->k <= MOST_SWEPT_ROWS || is_starved(machine, v, kernel));
 }
 
 /* Past this many rows, narrow weights are widened once for a block, and not for each strip. In a
@@ -169,10 +198,8 @@ static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, 
     if (plan->packed) return weigh(plan, &v, direct, KOPS_FEED_PACKED);
     if (direct && direct->b != v.b) direct = NULL;
 
-    const bool cached = kops_mul_capped(plan->k, v.n) <= ctx->machine->l2 / 2 / kops_size(v.b);
     const candidate tiles =
-        direct && v.b_by_rows && direct->group == 1 && v.n >= direct->lanes &&
-                (cached || is_starved(v.m, direct))
+        direct && reads_rows(ctx->machine, &v, direct)
             ? weigh(plan, &v, direct, KOPS_FEED_ROWS)
             : weigh(plan, &v, choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
     if (!direct || !v.b_by_cols || kops_gemm_is_ordered(plan)) return tiles;
@@ -204,39 +231,51 @@ static void cut_slices(const kops_gemm_plan *plan, kops_gemm_route *route) {
     route->slices = kops_max(kops_ceil_div(plan->k, route->slice_depth), 1);
 }
 
-/* How much of k a block should have. */
-static int64_t block_depth(const kops_machine *machine, const kops_gemm_plan *plan,
-                           const kops_gemm_route *route, int64_t a_depth) {
+/* If b is stored by rows and few rows meet it, shallow blocks read it in long runs. Gives their
+ * depth, or 0. */
+static int64_t shallow_depth(const kops_machine *machine, const kops_gemm_plan *plan,
+                             const kops_gemm_route *route) {
     const kops_gemm_microkernel *kernel = route->kernel;
-    const int64_t a_size = kops_size(kernel->a), swept = SWEPT_ROWS * kernel->group;
-    int64_t most = machine->l1 * 5 / 8 / (kernel->rows * a_size);
-    if (route->feed == KOPS_FEED_COLUMNS) {
-        most = machine->l1 / 2 / kops_size(kernel->b);
-    } else if (plan->packed) {
-        /* One strip reads b just once, which goes fastest in long runs. */
-        if (plan->m <= kernel->rows) most = machine->l2 / 4 / (plan->m * a_size);
-    } else if (is_starved(plan->m, kernel) && plan->n > 2 * route->layout.width &&
-               kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1)) {
-        return even_piece(route->slice_depth, swept, swept);
-    } else if (route->fetches_source && plan->n * kops_size(kernel->b) >= LONG_ROW &&
-               kops_mul_capped(plan->k, plan->n) >
-                   kops_own_cache(machine) / 2 / kops_size(kernel->b) &&
-               kops_gemm_adjacent(&plan->x[KOPS_GEMM_B], -1)) {
-        most = kops_min(most, SHALLOW);
+    const view v = view_of(plan, false);
+    if (plan->packed || route->feed == KOPS_FEED_COLUMNS || !v.b_by_rows) return 0;
+    if (is_starved(machine, &v, kernel) && v.n > 2 * route->layout.width &&
+        (v.m <= kernel->rows || !b_fits(&v, machine->l2))) {
+        const bool more = v.k <= MOST_SWEPT_ROWS || has_near_rows(machine, &v);
+        return kops_max((more ? MOST_SWEPT_ROWS : SWEPT_ROWS) * kernel->group,
+                        SWEPT_BYTES / kops_max(v.b_pitch, 1) / SWEPT_ROWS * SWEPT_ROWS);
     }
-    if (a_depth) most = kops_min(most, a_depth);
-    return even_piece(route->slice_depth, most, KOPS_CACHE_LINE);
+    const bool far = route->fetches_source && !b_fits(&v, kops_own_cache(machine));
+    return far && v.n * kops_size(v.b) >= LONG_ROW ? SHALLOW : 0;
+}
+
+/* How much of k a block can have, for the caches. */
+static int64_t most_depth(const kops_machine *machine, const kops_gemm_plan *plan,
+                          const kops_gemm_route *route) {
+    const kops_gemm_microkernel *kernel = route->kernel;
+    const int64_t a_size = kops_size(kernel->a);
+    if (route->feed == KOPS_FEED_COLUMNS) return machine->l1 / 2 / kops_size(kernel->b);
+    /* One strip reads a packed b just once, which goes fastest in long runs. */
+    if (plan->packed && plan->m <= kernel->rows) return machine->l2 / 4 / (plan->m * a_size);
+    return machine->l1 * 5 / 8 / (kernel->rows * a_size);
 }
 
 /* A tile's rows of a stay in L1 while a block of b streams past from L2. */
 static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
                        kops_gemm_route *route, int64_t a_depth) {
+    route->revisits_sums = false;
     if (kops_mul_capped(plan->k, plan->n) <= machine->l1 / 2 / 8) {
         route->block_depth = route->slice_depth;
         route->block_cols = plan->n;
         return;
     }
-    route->block_depth = block_depth(machine, plan, route, a_depth);
+    const int64_t shallow = shallow_depth(machine, plan, route);
+    int64_t most = most_depth(machine, plan, route);
+    if (shallow) most = kops_min(most, shallow);
+    if (a_depth) most = kops_min(most, a_depth);
+    route->block_depth = even_piece(route->slice_depth, most,
+                                    shallow ? SWEPT_ROWS * route->kernel->group : KOPS_CACHE_LINE);
+    route->revisits_sums =
+        shallow && route->slice_depth > 2 * route->block_depth && plan->m <= FEW_ROWS;
     /* A block's sums are kept too, which bounds its width if it is shallow or is read just once. */
     int64_t column_bytes = 2 * (int64_t)KOPS_CACHE_LINE;
     if (!plan->packed || plan->m > route->kernel->rows)
@@ -259,7 +298,9 @@ void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool on
             kops_gemm_transpose(plan);
         }
     }
-    const double cycles = best.cycles * (double)plan->batches;
+    /* Widened bytes take twice the instructions at each stage, which changes no ranking. */
+    const double cycles =
+        best.cycles * (double)plan->batches * (best.kernel->a == KOPS_I16 ? 2 : 1);
     route->cycles = cycles < 0x1p56 ? (int64_t)cycles : (int64_t)1 << 56;
     route->kernel = best.kernel;
     route->feed = best.feed;

@@ -1,10 +1,9 @@
 /* Cuts a product into tasks, and runs them on threads. */
+#include "gemm/cpu/cpu.h"
 #include "gemm/cpu/driver.h"
-#include "runtime/parallel.h"
 
 enum {
-    /* kops_workers counts time in bytes moved. */
-    BYTES_PER_CYCLE = 16,
+    READ_BYTES_PER_CYCLE = 16, /* from past L2 */
     /* With this many whole products for each thread, an uneven share no longer matters. */
     PLENTY = 16
 };
@@ -18,21 +17,43 @@ static int64_t common_divisor(int64_t a, int64_t b) {
     return a;
 }
 
+/* The cycles that the largest part takes, if c is cut into so many. */
+static double weigh_part(const kops_gemm_job *job, int64_t row_parts, int64_t col_parts) {
+    enum {
+        /* Fetching a column of b takes as long as this many rows do, and likewise for a. */
+        ROWS_PER_READ = 8,
+        ROWS_PER_PACKING = 24,
+        COLS_PER_FETCH = 32,
+        /* Where a cut crosses a run of c, each core prefetches lines that the other is writing. */
+        CYCLES_PER_CROSSING = 1200
+    };
+    const kops_gemm_plan *plan = job->plan;
+    const kops_gemm_route *route = &job->route;
+    const int64_t width = route->layout.width, panels = kops_ceil_div(plan->n, width);
+    const double rows = (double)kops_ceil_div(plan->m, row_parts);
+    const double cols = (double)kops_min(kops_ceil_div(panels, col_parts) * width, plan->n);
+    const double sums = (double)(plan->batches * route->slices) * (double)(plan->m * plan->n);
+    const double fetch = route->feed == KOPS_FEED_ROWS || route->feed == KOPS_FEED_COLUMNS
+                             ? ROWS_PER_READ
+                             : ROWS_PER_PACKING;
+    const int64_t visits =
+        route->revisits_sums ? 1 : kops_ceil_div(route->slice_depth, route->block_depth);
+    const double crossings = kops_gemm_adjacent(&plan->x[KOPS_GEMM_C], -1)
+                                 ? (col_parts > 1) * rows * (double)visits
+                                 : (row_parts > 1) * cols;
+    return (rows + fetch) * (cols + COLS_PER_FETCH) * (double)route->cycles / sums +
+           crossings * CYCLES_PER_CROSSING;
+}
+
 /* Cuts c into the grid of at most `parts` whose largest part takes least time. No cut of c changes
  * the order of any sum, so this one may follow the number of threads. */
 static void cut_parts(kops_gemm_job *job, int64_t parts) {
-    /* Fetching and packing a column of b takes as long as this many rows do, and likewise for a.
-     * That also pays for the lines of c that a core prefetches from its neighbour's part of a row.
-     */
-    enum { ROWS_PER_FETCH = 16, COLS_PER_FETCH = 64 };
-    const int64_t width = job->route.layout.width, panels = kops_ceil_div(job->plan->n, width);
+    const int64_t panels = kops_ceil_div(job->plan->n, job->route.layout.width);
     const int64_t strips = kops_ceil_div(job->plan->m, job->route.kernel->rows);
-    int64_t least = INT64_MAX;
+    double least = weigh_part(job, 1, 1);
     for (int64_t row_parts = 1; row_parts <= kops_min(parts, strips); row_parts++) {
         const int64_t col_parts = kops_min(parts / row_parts, panels);
-        const int64_t rows = kops_ceil_div(job->plan->m, row_parts);
-        const int64_t cols = kops_min(kops_ceil_div(panels, col_parts) * width, job->plan->n);
-        const int64_t time = kops_mul_capped(rows + ROWS_PER_FETCH, cols + COLS_PER_FETCH);
+        const double time = weigh_part(job, row_parts, col_parts);
         if (time >= least) continue;
         least = time;
         job->row_parts = row_parts;
@@ -46,8 +67,8 @@ int kops_gemm_share(const kops_call *call, kops_gemm_job *job) {
     /* With few rows, the time goes into reading b. */
     const int64_t b_bytes = kops_mul_capped(kops_mul_capped(plan->k, plan->n * plan->batches),
                                             kops_size(job->route.kernel->b));
-    const int workers =
-        kops_workers(call, INT64_MAX, kops_max(job->route.cycles * BYTES_PER_CYCLE, b_bytes));
+    const int workers = kops_gemm_workers(
+        call, INT64_MAX, kops_max(job->route.cycles, b_bytes / READ_BYTES_PER_CYCLE));
     job->row_parts = job->col_parts = 1;
     if (workers > 1 && products < (int64_t)PLENTY * workers)
         cut_parts(job, workers / common_divisor(products, workers));

@@ -1,12 +1,20 @@
 /* The kernels of small products, which read a and b where they lie. Compiled once for each code
  * path. */
-#include "gemm/cpu/tile.h"
+#include "gemm/cpu/dots.h"
 
 /* Without a whole panel to fill, a tile may be wider and lower than the microkernels'. */
-enum { MOST_VECTORS = VEC_REGISTERS == 16 ? 3 : 4 };
+enum { USUAL_VECTORS = VEC_REGISTERS == 16 ? 3 : 4, PAIR_VECTORS = 4, MOST_VECTORS = 6 };
 
 KOPS_INLINE int most_rows(int vectors) {
+    if (vectors > USUAL_VECTORS) return vectors > PAIR_VECTORS ? 1 : 2;
     return (int)kops_min(ROWS * VECTORS / vectors, ROWS);
+}
+
+/* Products of one or two rows need wider tiles still, or each sum would wait for its last term.
+ * Rows that fit one narrow tile read b only once. */
+KOPS_INLINE int64_t most_vectors(int64_t rows) {
+    if (rows <= 2) return rows == 1 ? MOST_VECTORS : PAIR_VECTORS;
+    return rows > most_rows(USUAL_VECTORS) && rows <= ROWS ? VECTORS : USUAL_VECTORS;
 }
 
 /* Tiles of one size, `count` of them at even distances. A last vector that would stick out is moved
@@ -67,11 +75,11 @@ KOPS_INLINE void multiply_tiles(tile t, const kops_gemm_small *s, run r) {
 KOPS_INLINE void multiply_rows(tile t, int64_t rows, const kops_gemm_small *s, run r) {
     if (rows == t.rows)
         multiply_tiles(t, s, r);
-    else if (rows == 1)
+    else if (t.rows > 1 && rows == 1)
         multiply_tiles(resized(t, 1, t.vectors), s, r);
-    else if (rows == 2)
+    else if (t.rows > 2 && rows == 2)
         multiply_tiles(resized(t, 2, t.vectors), s, r);
-    else if (rows == 3)
+    else if (t.rows > 3 && rows == 3)
         multiply_tiles(resized(t, 3, t.vectors), s, r);
     else if (t.rows > 4 && rows == 4)
         multiply_tiles(resized(t, 4, t.vectors), s, r);
@@ -115,17 +123,27 @@ DEFINE_COLUMNS(1)
 DEFINE_COLUMNS(2)
 DEFINE_COLUMNS(3)
 DEFINE_COLUMNS(4)
+DEFINE_COLUMNS(5)
+DEFINE_COLUMNS(6)
 
 /* A tile of one vector comes only where there is no other, since it could not overlap. */
 KOPS_INLINE void multiply(kops_dtype type, const kops_gemm_small *s) {
-    static columns_fn *const by_width[][4] = {
-        {f32_by_1, f32_by_2, f32_by_3, MOST_VECTORS > 3 ? f32_by_4 : NULL},
-        {f64_by_1, f64_by_2, f64_by_3, MOST_VECTORS > 3 ? f64_by_4 : NULL}};
-    const int64_t lanes = GEMM_LANES(type);
-    run r = {s->count, s->c.data, s->a.data, s->b.data, s->c_next, s->a_next, s->b_next, 0};
+    static columns_fn *const by_width[][MOST_VECTORS] = {
+        {f32_by_1, f32_by_2, f32_by_3, f32_by_4, f32_by_5, f32_by_6},
+        {f64_by_1, f64_by_2, f64_by_3, f64_by_4, f64_by_5, f64_by_6}};
+    const int64_t lanes = GEMM_LANES(type), most = most_vectors(s->m);
+    /* Hidden, since loads of two at once would wait for the caller's stores of one each. */
+    run r = {s->count,
+             (char *)gemm_opaque(s->c.data),
+             gemm_opaque(s->a.data),
+             gemm_opaque(s->b.data),
+             s->c_next,
+             s->a_next,
+             s->b_next,
+             0};
     for (int64_t rest = s->n; rest; rest -= r.cols) {
         int64_t vectors = (rest + lanes - 1) / lanes;
-        if (vectors > MOST_VECTORS) vectors = kops_min(vectors - 2, MOST_VECTORS);
+        if (vectors > most) vectors = vectors == 3 ? 3 : kops_min(vectors - 2, most);
         r.cols = kops_min(rest, vectors * lanes);
         by_width[type == KOPS_F64][vectors - 1](s, &r);
         r.c += r.cols * kops_size(type);
@@ -133,13 +151,37 @@ KOPS_INLINE void multiply(kops_dtype type, const kops_gemm_small *s) {
     }
 }
 
-static void multiply_f32(const kops_gemm_small *s) {
+KOPS_INLINE void multiply_dots(kops_dtype type, const kops_gemm_small *s) {
+    kops_gemm_strip strip = {.rows = s->m,
+                             .cols = s->n,
+                             .depth = s->k,
+                             .a.pitch = s->a.row_stride,
+                             .b_pitch = s->b.col_stride,
+                             .sums.pitch = s->c.row_stride,
+                             .scaling = s->scaling};
+    for (int64_t i = 0; i < s->count; i++) {
+        strip.a.data = s->a.data + i * s->a_next;
+        strip.b = s->b.data + i * s->b_next;
+        strip.sums.data = s->c.data + i * s->c_next;
+        dots((tile){type, type, 1, ROWS, VECTORS, false}, &strip);
+    }
+}
+
+static void f32_tiles(const kops_gemm_small *s) {
     multiply(KOPS_F32, s);
 }
 
-static void multiply_f64(const kops_gemm_small *s) {
+static void f64_tiles(const kops_gemm_small *s) {
     multiply(KOPS_F64, s);
 }
 
+static void f32_dots(const kops_gemm_small *s) {
+    multiply_dots(KOPS_F32, s);
+}
+
+static void f64_dots(const kops_gemm_small *s) {
+    multiply_dots(KOPS_F64, s);
+}
+
 const struct kops_gemm_small_kernels VEC_TARGET(kops_gemm_small_kernels) = {
-    multiply_f32, multiply_f64, VEC_HAS_FMA};
+    {f32_tiles, f64_tiles}, {f32_dots, f64_dots}, VEC_HAS_FMA};

@@ -42,8 +42,11 @@ typedef struct kops_gemm_strip {
     int64_t ahead_step, ahead_pitch; /* the second from panel to panel */
 } kops_gemm_strip;
 
-/* The rows of a full tile, and of a strip that gains from b_terms. */
-enum { KOPS_GEMM_MOST_ROWS = 6, KOPS_GEMM_WINOGRAD_ROWS = 4 };
+enum {
+    KOPS_GEMM_MOST_ROWS = 6,     /* of a full tile */
+    KOPS_GEMM_WINOGRAD_ROWS = 4, /* of a strip that gains from b_terms */
+    KOPS_GEMM_DOT_COLS = 4       /* that `dots` takes at once; fewer cost as much */
+};
 
 typedef void kops_gemm_strip_fn(const kops_gemm_strip *strip);
 
@@ -66,7 +69,7 @@ typedef struct kops_gemm_microkernel {
      * the product is cut up. */
     kops_gemm_strip_fn *tiles[KOPS_GEMM_MOST_ROWS];
     /* For b by columns, with any number of rows. It reads nothing past its operands, and takes
-     * no scaling and no addend. The order of a sum depends on where k is cut. It is NULL if the
+     * no addend. The order of a sum depends on where k is cut. It is NULL if the
      * microkernel is there only for weights in another's layout. */
     kops_gemm_strip_fn *dots;
     /* If not NULL, fills b_terms for whole lanes of columns, with which `tiles` is faster. */
@@ -108,8 +111,8 @@ struct kops_gemm_block_kernels {
     void (*combine)(kops_dtype type, const kops_gemm_terms *terms);
 };
 
-/* A run of products in f32 or f64 that are too small to repay blocks. c and b have adjacent
- * columns. Each sum is one chain in ascending k. */
+/* A run of products in f32 or f64 that are too small to repay blocks. c has adjacent
+ * columns. */
 typedef struct kops_gemm_small {
     int64_t count, m, n, k;
     kops_block c, a, b;
@@ -117,9 +120,13 @@ typedef struct kops_gemm_small {
     kops_gemm_scaling scaling;
 } kops_gemm_small;
 
+typedef void kops_gemm_small_fn(const kops_gemm_small *products);
+
+/* Each for f32, and then for f64. */
 struct kops_gemm_small_kernels {
-    void (*f32)(const kops_gemm_small *products), (*f64)(const kops_gemm_small *products);
-    bool fused; /* as in a microkernel */
+    kops_gemm_small_fn *tiles[2]; /* for b by rows; each sum is one chain in ascending k */
+    kops_gemm_small_fn *dots[2];  /* for a by rows and b by columns */
+    bool fused;                   /* as in a microkernel */
 };
 
 KOPS_DISPATCH(kops_gemm_microkernels)

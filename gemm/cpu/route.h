@@ -23,6 +23,7 @@ typedef struct kops_gemm_route {
     bool onednn;
     bool fetches_source; /* of the next block that is to be packed */
     bool a_by_columns;   /* and read so */
+    bool revisits_sums;  /* so often that threads would fight over the lines of c */
     /* k is cut into slices whose sums are kept apart, and added in order at the end. */
     int64_t slices, slice_depth;
     int64_t block_depth, block_cols; /* of b, for the caches */

@@ -49,8 +49,8 @@ void add_random_terms(product *p) {
 
 void keep_from_small_kernels(product *p) {
     const kops_tensor *c = &p->x[C];
-    const int64_t m = c->shape[0], n = c->shape[1], k = p->x[B].shape[0];
-    if ((c->dtype >= KOPS_F32 || MAX(MAX(m, n), k) <= 32) && !p->packed_as && !p->x[BIAS].dtype)
+    const int64_t n = c->shape[1], k = p->x[B].shape[0];
+    if ((c->dtype >= KOPS_F32 || k * n <= 1024) && !p->packed_as && !p->x[BIAS].dtype)
         p->x[BIAS] = random_array(c->dtype, SHAPE(n), DENSE, SMALL);
 }
 

@@ -39,6 +39,7 @@ HOST_TEST("/gemm/route/shape-and-strides-choose-the-feed") {
         product p = product_of(kinds[0].dtypes, feed->sizes, DENSE, DENSE, feed->of_b);
         p.packed_as = feed->packed_as;
         p.configure = shrink_caches;
+        keep_from_small_kernels(&p);
         check_product(&p);
         check_route(&p, feed->words);
         release_all();
@@ -48,8 +49,42 @@ HOST_TEST("/gemm/route/shape-and-strides-choose-the-feed") {
 TEST("/gemm/route/an-a-stored-by-columns-is-right-at-any-pitch") {
     static const int64_t rows[] = {7, 16, 64, 128, 300};
     EACH(int64_t, m, rows) {
-        const product p =
-            product_of(kinds[0].dtypes, (sizes){*m, 40, 300}, DENSE, TRANSPOSED, DENSE);
+        product p = product_of(kinds[0].dtypes, (sizes){*m, one_in(2) ? 40 : 140, 300}, DENSE,
+                               TRANSPOSED, DENSE);
+        keep_from_small_kernels(&p);
+        check_and_release(p);
+    }
+}
+
+/* A row that ends at a guard page may be b's last, its first, or one before a gap. */
+HOST_TEST("/gemm/route/ragged-rows-of-b-are-read-only-where-there-is-memory") {
+    static const kops_dtype all[] = {KOPS_F32, KOPS_F64, KOPS_BF16};
+    static const sizes shapes[] = {{1, 67, 200}, {9, 131, 150}, {20, 33, 70}, {30, 301, 19}};
+    EACH(kops_dtype, dtype, all) EACH(sizes, s, shapes) for (int form = 0; form < 4; form++) {
+        product p =
+            dense_product((dtypes){kinds[*dtype == KOPS_F64 ? 4 : 0].dtypes.c, *dtype, *dtype}, *s);
+        kops_tensor *b = &p.x[B];
+        if (form == 1) *b = kops_slice(*b, 0, s->k - 1, s->k, -1);
+        if (form == 2)
+            *b = kops_slice(random_array(*dtype, SHAPE(s->k, 4096), DENSE, ORDINARY), 1,
+                            4096 - s->n, s->n, 1);
+        if (form == 3)
+            *b = kops_select(*b, 0, s->k - 1), *b = kops_broadcast(*b, 2, SHAPE(s->k, s->n).extent);
+        if (one_in(2)) p.beta = 0.5, randomize(&p.x[C], ORDINARY);
+        p.configure = one_in(2) ? shrink_caches : NULL;
+        keep_from_small_kernels(&p);
+        check_and_release(p);
+    }
+}
+
+HOST_TEST("/gemm/route/dot-products-apply-alpha-and-beta-block-by-block") {
+    for (int64_t m = 1; m <= 9; m++) {
+        const dtypes d = kinds[m % 2 ? 0 : 4].dtypes;
+        product p = product_of(d, (sizes){m, 60 + m, 3000}, DENSE, DENSE, TRANSPOSED);
+        p.configure = shrink_caches;
+        p.alpha = -1.5;
+        if (m % 3) p.beta = 0.5, randomize(&p.x[C], ORDINARY);
+        if (m < 3) check_route(&p, "on columns of b");
         check_and_release(p);
     }
 }
@@ -70,7 +105,7 @@ TEST("/gemm/route/blocks-join-up") {
 }
 
 LARGE_TEST("/gemm/route/threads-share-large-products-without-changing-a-bit") {
-    static const sizes all[] = {{131, 150, 140}, {2, 700, 300}, {7, 9, 13000}};
+    static const sizes all[] = {{131, 150, 140}, {2, 700, 300}, {7, 9, 13000}, {40, 1500, 5}};
     EACH(kind, k, kinds) EACH(sizes, s, all) {
         product p = product_of(k->dtypes, *s, DENSE, DENSE, one_in(2) ? DENSE : TRANSPOSED);
         p.packed_as = k->packed_as;

@@ -19,6 +19,18 @@ HOST_TEST("/gemm/small/every-shape-of-tile-is-right") {
                 dense_product(*d, (sizes){m < 7 ? m : random_in(7, 32), n, random_in(1, 9)}));
 }
 
+HOST_TEST("/gemm/small/dot-products-are-right-for-every-edge") {
+    EACH(dtypes, d, wide)
+    for (int64_t m = 1; m <= 9; m++)
+        for (int64_t n = 1; n <= 9; n += small_tier() ? 3 : 1) {
+            const sizes s = {m, n, 8 * MIN(m, n) + random_in(0, 40)};
+            check_scaled(product_of(*d, s, PICK(layouts), PADDED, TRANSPOSED));
+        }
+    const kops_tensor b = random_array(KOPS_F32, SHAPE(50, 2, 21), DENSE, ORDINARY);
+    check_scaled(product_from(KOPS_F32, random_array(KOPS_F32, SHAPE(50, 3, 21), DENSE, ORDINARY),
+                              kops_transpose(b, -1, -2)));
+}
+
 TEST("/gemm/small/any-layouts-work") {
     for (int round = 0; round < rounds(400); round++) {
         const sizes s = {random_in(1, 33), random_in(1, 33), random_in(1, 33)};
@@ -62,17 +74,28 @@ TEST("/gemm/small/any-dtypes-work-alone-and-in-batches") {
 
 /* The largest sum of this class, and one that f32 could not hold if k were longer. */
 TEST("/gemm/small/bytes-stay-exact") {
-    static const int64_t depths[] = {32, 259};
+    static const int64_t depths[] = {128, 259};
     EACH(int64_t, k, depths)
     check_and_release(product_from(KOPS_I32, constant_array(KOPS_U8, SHAPE(4, *k), DENSE, 255),
                                    constant_array(KOPS_U8, SHAPE(*k, 8), DENSE, 255)));
 }
 
 TEST("/gemm/small/many-rows-meet-a-small-b") {
-    static const sizes all[] = {{2000, 3, 3}, {301, 17, 40}, {5, 401, 6}, {97, 32, 128}};
+    static const sizes all[] = {{2000, 3, 3},  {301, 17, 40}, {5, 401, 6}, {97, 32, 128},
+                                {700, 32, 64}, {1, 15, 587},  {2, 255, 90}};
     EACH(sizes, s, all)
     for (int round = 0; round < rounds(6); round++)
         check_scaled(product_of(PICK(wide), *s, PICK(layouts), PICK(layouts), PICK(layouts)));
+}
+
+TEST("/gemm/small/many-short-rows-are-converted-a-task-at-a-time") {
+    static const dtypes all[] = {{KOPS_I32, KOPS_U8, KOPS_I8},
+                                 {KOPS_F16, KOPS_F16, KOPS_F16},
+                                 {KOPS_F32, KOPS_F64, KOPS_BF16}};
+    static const sizes shapes[] = {{833, 9, 2}, {200, 16, 32}, {3, 128, 8}, {400, 1, 1}};
+    EACH(dtypes, d, all)
+    EACH(sizes, s, shapes)
+        check_scaled(product_of(*d, *s, PICK(layouts), PICK(layouts), PICK(layouts)));
 }
 
 TEST("/gemm/small/c-may-be-a-factor") {
@@ -88,4 +111,6 @@ HOST_TEST("/gemm/small/has-its-own-kernels") {
     const product p = product_from(KOPS_F64, random_array(KOPS_F64, s, DENSE, ORDINARY),
                                    random_array(KOPS_F64, s, DENSE, ORDINARY));
     check_route(&p, "small f64");
+    const product deep = dense_product(wide[0], (sizes){3, 32, 583});
+    check_route(&deep, "small f32");
 }
