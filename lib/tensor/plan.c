@@ -40,6 +40,7 @@ static void face_forward(kops_plan *plan, int axis) {
     if (lead == plan->count || plan->operands[lead].stride[axis] > 0) return;
     for (int i = lead; i < plan->count; i++) {
         kops_operand *operand = &plan->operands[i];
+        if (!operand->stride[axis]) continue; /* an absent operand has no data to add to */
         operand->data += operand->stride[axis] * (plan->shape[axis] - 1);
         operand->stride[axis] = -operand->stride[axis];
     }
