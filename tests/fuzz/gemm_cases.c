@@ -39,10 +39,14 @@ static void confine_factor(const kops_tensor *x) {
     confine(x, 0x1p-40, 0x1p40);
 }
 
+static void pack_for_the_portable_path(kops_context *ctx) {
+    SUCCEEDS(kops_set_isa(ctx, "portable"));
+}
+
 static void draw_packing(product *p) {
     const kops_dtype own = p->x[B].dtype;
     p->packed_as = one_in(2) ? own : is_floating(own) ? draw_floating() : random_dtype();
-    if (one_in(4)) p->before_packing = lose_extensions;
+    if (one_in(4)) p->before_packing = one_in(2) ? lose_extensions : pack_for_the_portable_path;
 }
 
 /* Where the order of a sum is not fixed, its terms have to be such that no order rounds. */

@@ -3,7 +3,7 @@
 #include "tests/fuzz/operands.h"
 #include "tests/normalize/layer.h"
 
-static const double epsilons[] = {0, 1e-5, 1e-5, 1e-12, 2};
+static const double epsilons[] = {0, 0, 1e-5, 1e-5, 1e-12, 2, 1e-50, 1e50};
 
 /* For weights and the like, since the bounds allow for no overflow after the statistics. */
 static kops_tensor draw_modest(style st, shape s) {

@@ -2,7 +2,7 @@
 #include "tests/fuzz/operands.h"
 
 int64_t draw_size(void) {
-    return one_in(400) ? 80000 : one_in(25) ? 6000 : one_in(4) ? 800 : 150;
+    return one_in(2000) ? 300000 : one_in(150) ? 60000 : one_in(12) ? 6000 : one_in(3) ? 800 : 150;
 }
 
 shape draw_shape(int64_t elements) {
@@ -69,7 +69,8 @@ static void move_to(kops_tensor *x, char *lowest) {
 static kops_tensor place(kops_dtype dtype, shape s, layout l) {
     enum { WIDEST_VECTOR = 64 };
     kops_tensor x = array(dtype, s, l);
-    if (!one_in(4)) return x;
+    if (!size_of(&x) && one_in(2)) x.data = NULL;
+    if (!x.data || !one_in(4)) return x;
     const int64_t size = dtype_bytes(dtype);
     const int64_t offset = one_in(2) ? 0 : size * random_in(0, WIDEST_VECTOR / size);
     move_to(&x, new_memory(offset + span_of(&x).size) + offset);
@@ -98,7 +99,7 @@ static void move_together(kops_tensor *out, kops_tensor *x, int64_t lead) {
 
 void maybe_overlap(kops_tensor *out, kops_tensor *inputs, int count) {
     kops_tensor *x = &inputs[random_in(0, count - 1)];
-    if (!one_in(4) || !x->dtype) return;
+    if (!one_in(4) || !x->data || !out->data) return;
     if (one_in(60)) {
         move_together(out, x, -(1 << 20) - random_in(8, 256));
     } else if (can_be_the_same_view(out, x) && !one_in(3)) {

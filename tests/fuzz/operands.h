@@ -33,9 +33,7 @@ void confine(const kops_tensor *x, real least, real most);
 void make_finite(const kops_tensor *x);
 
 /* Now and then moves out onto one of the inputs, as the same view or anyhow, or to where its stores
- * chase that input's loads. The input may move too, but keeps its values. An absent one has dtype
- * 0.
- */
+ * chase that input's loads. The input may move too, but keeps its values. It may be absent. */
 void maybe_overlap(kops_tensor *out, kops_tensor *inputs, int count);
 
 #endif

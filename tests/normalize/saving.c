@@ -16,25 +16,32 @@ static kops_status call(kops_context *ctx, const kops_tensor *placed, const test
                                    KOPS_NO_AXES | s->n.axes, s->n.scale, s->n.shift, &s->n.options);
 }
 
-/* Sums the power of x - centre over the elements of samples that have one statistic. */
-static real moment(kops_batch in, axis_mask axes, int64_t statistic, real centre, int power) {
-    total sum = {0};
-    for (const kops_tensor *x = in.samples; x < in.samples + in.count; x++) {
-        const shape s = shape_of(x), kept = groups_of(s, axes);
-        for (int64_t i = 0; i < size_of(x); i++)
-            if (broadcast_index(&kept, &s, i) == statistic)
-                add_term(&sum, powl(get(x, i) - centre, power));
-    }
-    return value_of(sum);
+typedef struct moments {
+    int64_t count;
+    total sum, squares; /* the latter about the mean */
+} moments;
+
+/* For each statistic of a table. */
+static const moments *moments_of(const normalization *n, int table, int64_t statistics) {
+    const kops_batch in = n->options.pool ? n->in : (kops_batch){n->in.samples + table, 1};
+    moments *all = temporary(statistics, sizeof *all);
+    for (int pass = 0; pass < 2; pass++)
+        for (const kops_tensor *x = in.samples; x < in.samples + in.count; x++) {
+            const shape s = shape_of(x), kept = groups_of(s, n->axes);
+            for (int64_t i = 0, count = size_of(x); i < count; i++) {
+                moments *m = &all[broadcast_index(&kept, &s, i)];
+                const real term = get(x, i) - (pass ? value_of(m->sum) / m->count : 0);
+                add_term(pass ? &m->squares : &m->sum, pass ? term * term : term);
+                m->count += !pass;
+            }
+        }
+    return all;
 }
 
-static range expected_statistic(const normalization *n, int table, int64_t statistic,
-                                bool is_mean) {
-    const kops_batch in = n->options.pool ? n->in : (kops_batch){n->in.samples + table, 1};
-    const real count = moment(in, n->axes, statistic, 0, 0), freedom = count - n->options.ddof;
-    const real mean = moment(in, n->axes, statistic, 0, 1) / count;
-    const real squares = moment(in, n->axes, statistic, mean, 2);
-    const kops_dtype dtype = in.samples->dtype;
+static range expected_statistic(const normalization *n, moments m, bool is_mean) {
+    const real count = m.count, freedom = count - n->options.ddof;
+    const real mean = value_of(m.sum) / count, squares = value_of(m.squares);
+    const kops_dtype dtype = n->in.samples->dtype;
     if (count == 0 || (!is_mean && freedom <= 0)) return exactly(NAN);
     const real value = is_mean ? mean : sqrtl(squares / freedom);
     const real error = is_mean ? fabsl(mean) + 8 * sqrtl(squares / count) : 16 * value;
@@ -56,8 +63,9 @@ void check_saved(normalization n) {
     for (int i = 0; i < 2 * s.tables; i++, next++) {
         const kops_tensor *in = &n.in.samples[i % s.tables];
         *next = array(in->dtype, groups_of(shape_of(in), n.axes), random_output_layout());
+        const moments *m = moments_of(&n, i % s.tables, size_of(next));
         for (int64_t j = 0; j < size_of(next); j++)
-            *statistic++ = expected_statistic(&n, i % s.tables, j, i < s.tables);
+            *statistic++ = expected_statistic(&n, m[j], i < s.tables);
     }
     memcpy(next, n.in.samples, (size_t)n.in.count * sizeof *operands);
     const int outputs = (int)(next - operands);

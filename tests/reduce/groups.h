@@ -75,4 +75,19 @@ static inline real value_of(total t) {
     return t.sum + t.lost;
 }
 
+/* Long products leave even the range of long double, so their exponents are kept apart. */
+typedef struct long_product {
+    real mantissa;
+    int64_t exponent;
+} long_product;
+
+/* Gives the product so far, or a value that is past the range of f64 if that is. */
+static inline real add_factor(long_product *p, real x) {
+    int gained = 0;
+    p->mantissa *= x;
+    if (isfinite(p->mantissa)) p->mantissa = frexpl(p->mantissa, &gained);
+    p->exponent += gained;
+    return ldexpl(p->mantissa, (int)CLAMP(p->exponent, -5000, 5000));
+}
+
 #endif

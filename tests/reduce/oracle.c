@@ -87,17 +87,11 @@ static int64_t wrapping(kops_reduction op, terms t) {
     return (int64_t)result;
 }
 
-/* Long products leave even the range of long double. */
 static real product(terms t) {
-    real mantissa = 1;
-    int64_t exponent = 0;
-    for (int64_t i = 0; i < t.count; i++) {
-        int gained = 0;
-        mantissa *= t.at[i];
-        if (isfinite(mantissa)) mantissa = frexpl(mantissa, &gained);
-        exponent += gained;
-    }
-    return ldexpl(mantissa, (int)CLAMP(exponent, -5000, 5000));
+    long_product p = {1, 0};
+    real value = 1;
+    for (int64_t i = 0; i < t.count; i++) value = add_factor(&p, t.at[i]);
+    return value;
 }
 
 static range mean(kops_dtype out, kops_dtype compute, terms t) {

@@ -1,6 +1,8 @@
 /* The oracle for scans: a plain loop in long double. */
 #include "tests/reduce/scan.h"
 
+#include "tests/reduce/groups.h"
+
 const kops_reduction scan_ops[5] = {KOPS_SUM, KOPS_PROD, KOPS_MIN, KOPS_MAX, KOPS_LOGSUMEXP};
 
 static int64_t next_integer(kops_reduction op, int64_t total, int64_t x) {
@@ -12,7 +14,6 @@ static int64_t next_integer(kops_reduction op, int64_t total, int64_t x) {
 static real next_real(kops_reduction op, real total, real x) {
     if (isnan(total) || isnan(x)) return NAN;
     if (op == KOPS_SUM) return total + x;
-    if (op == KOPS_PROD) return total * x;
     const bool below = x < total || (x == total && signbit(x));
     const real least = below ? x : total, most = below ? total : x;
     if (op != KOPS_LOGSUMEXP) return op == KOPS_MIN ? least : most;
@@ -29,10 +30,13 @@ static real allowed_error(kops_reduction op, int64_t n, real total, real magnitu
 static void scan_row(const scan *s, kops_dtype work, int64_t first, int64_t step, int64_t length,
                      range *expected) {
     real total = 0, lost = 0, magnitudes = 0;
+    long_product product = {1, 0};
     for (int64_t n = 1, i = first; n <= length; n++, i += step) {
         const real x = rounded(work, get(&s->x, i)), before = total;
         magnitudes += fabsl(x);
-        if (n == 1)
+        if (s->op == KOPS_PROD && work != KOPS_I64)
+            total = add_factor(&product, x);
+        else if (n == 1)
             total = x;
         else if (work == KOPS_I64)
             total = (real)next_integer(s->op, (int64_t)total, (int64_t)x);
@@ -46,8 +50,10 @@ static void scan_row(const scan *s, kops_dtype work, int64_t first, int64_t step
             work == KOPS_I64 || s->op == KOPS_MIN || s->op == KOPS_MAX || !isfinite(total);
         const real error = epsilon_of(is_floating(work) ? work : KOPS_F64) *
                            allowed_error(s->op, n, total, magnitudes);
+        /* A product below the normal range is rounded to a multiple of the least subnormal. */
+        const real step_error = s->op == KOPS_PROD && total != 0 ? tiniest_of(work) / 2 : 0;
         expected[i] = exact ? stored(s->out.dtype, work, total)
-                            : stored_within(s->out.dtype, total + lost, error);
+                            : stored_within(s->out.dtype, total + lost, fmaxl(error, step_error));
     }
 }
 
