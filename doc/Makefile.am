@@ -4,7 +4,7 @@ dist_doc_DATA = README.md doc/install.md doc/tutorial.md doc/promises.md doc/tra
 	doc/tensors.md doc/threads.md doc/fortran.md doc/dlpack.md \
 	doc/elementwise.md doc/functions.md \
 	doc/reduce.md doc/exact.md doc/mpi.md doc/normalize.md doc/gemm.md doc/minilm.md doc/gpu.md \
-	doc/performance.md doc/developing.md
+	doc/performance.md doc/developing.md doc/testing.md
 dist_man_MANS = doc/man/kops.7 doc/man/kops-info.1
 include doc/plots/Makefile.am
 

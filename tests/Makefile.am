@@ -36,6 +36,7 @@ include tests/reduce/Makefile.am
 include tests/runtime/Makefile.am
 include tests/tensor/Makefile.am
 include tests/fuzz/Makefile.am
+include tests/size/Makefile.am
 
 check_PROGRAMS += $(test_programs)
 TESTS += $(test_programs)
@@ -48,9 +49,10 @@ check-local:
 
 endif
 
+include tests/compatibility/Makefile.am
 include tests/gemm/Makefile.am
 include tests/mpi/Makefile.am
 include tests/cuda/Makefile.am
 include tests/bench/Makefile.am
 
-.PHONY: fuzz check-functions check-random
+.PHONY: fuzz fuzz-formulas fuzz-malformed check-functions check-random check-huge
