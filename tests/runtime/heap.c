@@ -16,6 +16,13 @@ static struct {
     GHashTable *blocks;
 } heap;
 
+/* Keys count up. Sanitizers make theirs before this, and the library later. */
+static pthread_key_t first_late_key = UINT_MAX;
+
+__attribute__((constructor)) static void mark_early_keys(void) {
+    pthread_key_create(&first_late_key, NULL);
+}
+
 void watch_heap(int passing, bool for_good) {
     pthread_mutex_lock(&lock);
     if (!heap.blocks) heap.blocks = g_hash_table_new(NULL, NULL);
@@ -84,7 +91,12 @@ locale_t __wrap_newlocale(int mask, const char *name, locale_t base) {
     return may_allocate() ? __real_newlocale(mask, name, base) : (locale_t)0;
 }
 
+/* A sanitizer that is linked statically comes here too, in a thread that it has yet to set up. */
+#if __has_attribute(disable_sanitizer_instrumentation)
+__attribute__((disable_sanitizer_instrumentation))
+#endif
 int __wrap_pthread_setspecific(pthread_key_t key, const void *value) {
-    return arenas_are_allowed ? __real_pthread_setspecific(key, value) : ENOMEM;
+    return key < first_late_key || arenas_are_allowed ? __real_pthread_setspecific(key, value)
+                                                      : ENOMEM;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

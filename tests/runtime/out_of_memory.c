@@ -32,7 +32,7 @@ static int fail_each_allocation(const errand *e, int threads, bool for_good) {
 }
 
 TEST("/runtime/memory/a-call-without-it-is-refused-whole-or-gets-the-same-results") {
-    static const int64_t sizes[] = {200, 9000, 200, 70000, 200, 9000, 70000, 400000};
+    static const int64_t sizes[] = {200, 9000, 200, 200, 9000, 70000, 70000, 400000};
     EACH(errand_kind, kind, errand_kinds) {
         int failures = 0;
         for (int i = 0; (i < rounds(48) || (!failures && i < 100)) && !g_test_failed(); i++) {

@@ -58,6 +58,10 @@ static void probe_without(const void *function) {
 }
 
 TEST("/runtime/first-use/any-failure-of-hwloc-leaves-openmps-count-and-assumed-caches") {
+    if (omp_get_proc_bind() != omp_proc_bind_false) {
+        g_test_skip("OpenMP's places stand in for the binding");
+        return;
+    }
     static const char *const functions[] = {"hwloc_bitmap_alloc",  "hwloc_topology_init",
                                             "hwloc_topology_load", "hwloc_topology_set_flags",
                                             "hwloc_get_cpubind",   "hwloc_bitmap_and"};

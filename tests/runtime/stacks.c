@@ -28,7 +28,7 @@ static bool skips_for_large_frames(void) {
 static void run_errands(void) {
     EACH(errand_kind, kind, errand_kinds) {
         for (int i = 0; i < rounds(20); i++, release_all()) {
-            const errand e = draw_errand(kind, i % 5 ? 2000 : 70000);
+            const errand e = draw_errand(kind, i % 5 == 4 ? 70000 : 2000);
             kops_context *ctx = context_for(&e, 3);
             if (one_in(4)) SUCCEEDS(kops_set_math(ctx, KOPS_MATH_BF16));
             if (KOPS_HAVE_ONEDNN && one_in(2)) ctx->engine = KOPS_ENGINE_ONEDNN;
