@@ -181,7 +181,7 @@ static void take_slices(void *context, int worker, int64_t begin, int64_t end) {
     for (int64_t slice = begin; slice < end; slice++) {
         const int64_t from = kops_split(b->task->elements, job->slices, slice);
         const int64_t to = kops_split(b->task->elements, job->slices, slice + 1);
-        if (job->shares)
+        if (job->share_records)
             memset(share_of(job, slice), 0, (size_t)job->share_records * sizeof *job->shares);
         for (int64_t i = kops_sample_at(b, from); b->places[i].first_element < to; i++) {
             if (!needs_records(b, i)) continue;

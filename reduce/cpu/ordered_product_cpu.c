@@ -191,7 +191,7 @@ static void cut(product_job *job, const kops_plan *plan, int workers) {
                                                        : PLAIN_WIDTH;
     sweep->width = kops_min(outputs, widest);
     if (!by_rows && job->order.segments < workers) { /* no cut between outputs changes the order */
-        const int64_t share = kops_ceil_div(job->task->outputs, workers);
+        const int64_t share = kops_max(kops_ceil_div(job->task->outputs, workers), 1);
         sweep->width = kops_min(sweep->width, kops_round_up(share, KOPS_SWEEP_LANES));
     }
     /* A column of splats has to fit in a buffer too. */

@@ -121,7 +121,7 @@ static bool shrink(kops_sweep *sweep, bool rows, int64_t multiple, int64_t count
     int64_t *side = rows ? &tiling->rows : &tiling->cols;
     if (*side <= multiple) return false;
     const int64_t extent = tiling->plan->shape[rows ? tiling->row_axis : tiling->col_axis];
-    const int64_t parts = wanted / (count / kops_ceil_div(extent, *side));
+    const int64_t parts = wanted * kops_ceil_div(extent, *side) / count;
     *side = kops_min(kops_round_up(kops_ceil_div(extent, parts), multiple),
                      kops_round_up(*side, multiple) - multiple);
     count_tiles(sweep);
@@ -165,7 +165,8 @@ void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks) {
             if (balance >= best + WORTH_A_CHANGE) *sweep = cut, best = balance;
             if (cut.chunks == most || each >= PLENTY) break;
         }
-        if (!add_groups(&base, kops_round_up(base.groups + 1, kops_ceil_div(workers, most)))) break;
+        const int64_t enough = kops_max(kops_ceil_div(workers, most), 1); /* groups for one round */
+        if (!add_groups(&base, kops_round_up(base.groups + 1, enough))) break;
     }
 }
 
