@@ -55,6 +55,7 @@ term applied(const builder *b, kops_op op, const term *args) {
     if (!is_exact(op, b->work)) call_alone(b, op, args, t.values);
     for (int64_t j = 0; is_exact(op, b->work) && j < b->size; j++) {
         real x[3] = {0};
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a term for each input */
         for (int i = 0; i < inputs_of(op); i++) x[i] = args[i].values[j];
         t.values[j] = result_of(op, b->work, x);
     }

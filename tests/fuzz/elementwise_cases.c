@@ -53,10 +53,19 @@ void draw_formula(G_GNUC_UNUSED kops_math math) {
     check_term(&b, random_term(&b, (int)random_in(0, 4)), NULL);
 }
 
+static void check_bad_index(const kops_tensor *out, const kops_tensor *in, int axis, int64_t bad) {
+    set(in + 1, random_in(0, size_of(in + 1) - 1), bad);
+    kops_context *ctx;
+    SUCCEEDS(kops_context_create(&ctx));
+    vary_context(ctx);
+    REFUSED(kops_take(ctx, out, in, in + 1, axis), KOPS_ERR_ARGUMENT, text("holds %d", (int)bad));
+    kops_context_destroy(ctx);
+}
+
 void draw_take(G_GNUC_UNUSED kops_math math) {
     const style st = draw_style();
     const int64_t size = draw_size();
-    const shape s = random_shape(6, size);
+    const shape s = random_shape(6, one_in(2) ? size : 20);
     kops_tensor in[2] = {draw_input(st, dtype_in(st), s)};
     const int axis = (int)random_in(-s.ndim, s.ndim - 1);
     const int64_t extent = s.extent[axis_of(in, axis)];
@@ -67,4 +76,6 @@ void draw_take(G_GNUC_UNUSED kops_math math) {
     kops_tensor out = draw_output(st, dtype_in(st), taken_shape(in, in + 1, axis));
     maybe_overlap(&out, in, 2);
     check_take(out, in[0], in[1], axis);
+    const int64_t bad = least_of(index) < 0 && one_in(2) ? -1 : extent;
+    if (size_of(in + 1) && bad <= most_of(index)) check_bad_index(&out, in, axis, bad);
 }

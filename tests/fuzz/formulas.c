@@ -23,7 +23,7 @@ static void compare_ways(const kops_expr *expr, int count, kops_dtype dtype) {
         scalars[i] = kops_scalar(&values[i], dtype), arrays[i] = kops_vector(&values[i], dtype, 1);
         kops_copy(NULL, &arrays[i], KOPS_REAL(2.25 * i - 3));
     }
-    double single;
+    double single = 0;
     const kops_tensor one = kops_vector(&single, KOPS_F64, 1);
     const kops_tensor many = kops_vector(results, KOPS_F64, LENGTH);
     const kops_status status = kops_expr_eval(NULL, expr, &one, arrays, count);

@@ -58,7 +58,8 @@ void draw_layer(kops_math math) {
     if (!is_softmax(l.kind) && l.kind != RMS_NORM && !one_in(4))
         l.bias = draw_modest(st, draw_weights_shape(&l, s));
 
-    kops_tensor *inputs[] = {&l.x, &l.x, &l.addend, &l.weight, &l.bias}, *first = PICK(inputs);
+    kops_tensor *inputs[] = {&l.x, &l.x, &l.addend, &l.weight, &l.bias};
+    kops_tensor *first = inputs[random_in(0, 4)];
     maybe_overlap(&l.out, first, 1);
     if (l.sum.dtype) maybe_overlap(&l.sum, first == &l.x ? &l.addend : &l.x, 1);
     check_layer(l);

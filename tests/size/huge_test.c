@@ -2,6 +2,8 @@
  * does not divide 2^32, so that an index which is cut short gives a wrong value. */
 #include "tests/support/support.h"
 
+#include <sys/resource.h>
+
 /* The pattern is 1, 2, ... PERIOD. */
 enum { PERIOD = 121, MIDDLE = 61, UNWRITTEN = 0xee };
 #define PERIODS ((int64_t)35500000)
@@ -19,6 +21,9 @@ static void repeat(uint8_t *bytes, int64_t period, int64_t length) {
 static void prepare(void) {
     if (!x.data) {
         const int64_t length = LENGTH;
+        /* Scratch that grows with the arrays then fails a call, and not the whole machine. */
+        const rlim_t most = 2 * LENGTH + (1 << 30) + (1 << 29);
+        g_assert_cmpint(setrlimit(RLIMIT_DATA, &(struct rlimit){most, most}), ==, 0);
         if (kops_alloc(NULL, &x, KOPS_U8, 1, &length, KOPS_HOST) != KOPS_OK ||
             kops_alloc(NULL, &out, KOPS_U8, 1, &length, KOPS_HOST) != KOPS_OK)
             g_error("%s", kops_last_error());
@@ -172,5 +177,5 @@ TEST("/huge/gemm/k-may-be-so-long") {
     signed_x.dtype = KOPS_I8;
     const kops_tensor c = scalar(KOPS_I64, 0);
     SUCCEEDS(kops_matmul(NULL, &c, &x, &signed_x));
-    g_assert_true(get(&c, 0) == LENGTH * MIDDLE * (2 * PERIOD + 1) / 3);
+    g_assert_true(3 * get(&c, 0) == LENGTH * MIDDLE * (2 * PERIOD + 1));
 }

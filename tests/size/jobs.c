@@ -21,14 +21,15 @@ static kops_tensor *samples_of(kops_tensor x) {
     return samples;
 }
 
+static kops_tensor pattern(int64_t elements, int step) {
+    const kops_tensor x = array(KOPS_F32, SHAPE(elements), DENSE);
+    for (int64_t i = 0; i < elements; i++) ((float *)x.data)[i] = (float)(i * step % 101) / 50;
+    return x;
+}
+
 job_data new_job_data(int64_t elements) {
     job_data d = {.elements = elements};
-    kops_tensor *all[] = {&d.out, &d.x, &d.y};
-    for (int i = 0; i < COUNT(all); i++) {
-        *all[i] = array(KOPS_F32, SHAPE(elements), DENSE);
-        float *values = all[i]->data;
-        for (int64_t j = 0; j < elements; j++) values[j] = (float)(j * (7 + i) % 101) / 50;
-    }
+    d.out = pattern(elements, 7), d.x = pattern(elements, 8), d.y = pattern(elements, 9);
     d.outs = samples_of(d.out), d.samples = samples_of(d.x);
     return d;
 }
@@ -44,6 +45,12 @@ JOB(transposing_cast) {
     const kops_tensor x = kops_transpose(columns_of(d->x, 1024), 0, 1);
     out.dtype = KOPS_F16;
     return kops_copy(ctx, &out, &x);
+}
+
+JOB(take_by_bytes) {
+    const kops_tensor table = first(d->x, 256),
+                      indices = kops_vector(d->y.data, KOPS_U8, d->elements);
+    return kops_take(ctx, &d->out, &table, &indices, 0);
 }
 
 JOB(formula_in_place) {
@@ -175,6 +182,7 @@ JOB(batch_of_products) {
 const job jobs[] = {
     ROW(add, 0),
     ROW(transposing_cast, 0),
+    ROW(take_by_bytes, 0),
     ROW(formula_in_place, 0),
     ROW(sum, 0),
     ROW(sums_of_short_rows, 0),
