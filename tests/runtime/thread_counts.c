@@ -60,9 +60,11 @@ static void check_large_reduction(kops_context *ctx, int64_t rows, int64_t cols,
 LARGE_TEST("/runtime/threads/reductions-that-are-cut-for-128-cores-are-right") {
     static const int64_t rows[] = {1, 5, 130, 601, 4099, 70001, 1500007};
     kops_context *ctx = context_for(&(errand){0}, 128);
+    every_task_is_worth_a_thread = true; /* so that threads share the merging too */
     EACH(int64_t, r, rows) for (int axis = *r == 1; axis < 2; axis++, release_all()) {
         check_large_reduction(ctx, *r, 4600000 / *r, axis);
     }
+    every_task_is_worth_a_thread = false;
     kops_context_destroy(ctx);
 }
 
