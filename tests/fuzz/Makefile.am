@@ -2,7 +2,7 @@ malformed_target = tests/fuzz/malformed.h tests/fuzz/malformed.c tests/fuzz/desc
 	tests/fuzz/malformed_calls.c tests/fuzz/malformed_operands.c tests/fuzz/malformed_views.c \
 	tests/fuzz/malformed_others.c
 
-# Random calls against the oracles. make check draws a few thousand.
+# Random calls against the oracles. make check draws 10,000.
 test_programs += tests/fuzz/test-random
 tests_fuzz_test_random_CPPFLAGS = $(test_cppflags)
 tests_fuzz_test_random_LDFLAGS = -Wl,--wrap=kops_workers
@@ -43,13 +43,14 @@ $(fuzzers): $(call fuzz_objects,$(fuzzed))
 	$(AM_V_CCLD)$(FUZZ_CC) $(fuzz_flags) -o $@ $^ libkops.a \
 		$(subst -fopenmp,-fopenmp=libgomp,$(KOPS_LIBS))
 
-# A request for too much memory has to fail as it would in a program, and not end the run.
+# Large allocations fail, since they would be slow and libFuzzer takes them for faults.
 run_fuzzer = KOPS_NUM_THREADS=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
-	ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64 \
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -verbosity=0 -print_final_stats=1
+	ASAN_OPTIONS=max_allocation_size_mb=64 \
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -verbosity=0 -print_funcs=0 -print_final_stats=1
 
 fuzz: fuzz-formulas fuzz-malformed
 fuzz-formulas: tests/fuzz/test-formulas
 	$(run_fuzzer) -max_len=4200 -dict=$(srcdir)/tests/fuzz/formulas.dict
+# The entropic schedule would take nine tenths of the time.
 fuzz-malformed: tests/fuzz/test-malformed
 	$(run_fuzzer) -max_len=128 -len_control=0 -entropic=0

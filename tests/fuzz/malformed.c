@@ -7,6 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A request for too much memory has to fail as it would in a program, and not end the run.
+ * NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names */
+const char *__asan_default_options(void) {
+    return "allocator_may_return_null=1";
+}
+
+const char *__tsan_default_options(void) {
+    return __asan_default_options();
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 static const uint8_t *next, *end;
 
 int next_below(int bound) {
