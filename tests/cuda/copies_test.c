@@ -138,8 +138,8 @@ static void upload_much_and_little(G_GNUC_UNUSED const void *data) {
     const int64_t large = upload_zeros(&x, MANY);
     CUDA(cudaDeviceSynchronize());
     const int64_t small = upload_zeros(&x, 1) - large;
+    /* 16 KB and its record, so the idle buffer was neither taken nor freed. */
     g_assert_cmpint(small >> 10, ==, 16);
-        /* and the record of it */ /* so the idle buffer was neither taken nor freed */
     SUCCEEDS(kops_synchronize(NULL));
     g_assert_cmpint(stand_in_count().host_bytes, ==, small);
 }
