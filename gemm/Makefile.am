@@ -4,7 +4,7 @@ libkops_a_SOURCES += \
 	gemm/gemm.c gemm/plan.h gemm/gemm_plan.c gemm/gemm_zero_point.c gemm/gemm_blas.c \
 	gemm/cpu/cpu.h gemm/cpu/gemm_cpu.c gemm/cpu/gemm_packed.c \
 	gemm/cpu/small.h gemm/cpu/gemm_short.c gemm/cpu/gemm_small.c gemm/cpu/gemm_small_stage.c \
-	gemm/cpu/route.h gemm/cpu/gemm_route.c \
+	gemm/cpu/choice.h gemm/cpu/gemm_choice.c gemm/cpu/route.h gemm/cpu/gemm_route.c \
 	gemm/cpu/driver.h gemm/cpu/gemm_driver.c gemm/cpu/gemm_epilogue.c \
 	gemm/cpu/gemm_share.c gemm/cpu/gemm_room.c \
 	gemm/cpu/pack.h gemm/cpu/gemm_pack.c \

@@ -1,5 +1,6 @@
 /* Sets a product up on the host: readies its operands, and takes all its memory before anything is
  * written. */
+#include "gemm/cpu/choice.h"
 #include "gemm/cpu/cpu.h"
 #include "gemm/cpu/driver.h"
 #include "gemm/cpu/onednn.h"

@@ -4,7 +4,7 @@
 
 #if KOPS_HAVE_ONEDNN
 
-#include "gemm/cpu/route.h"
+#include "gemm/cpu/choice.h"
 
 #include <dnnl.h>
 #include <omp.h>

@@ -50,16 +50,14 @@ void kops_gemm_pack_pairs(kops_isa isa, kops_gemm_matrix to, const kops_gemm_mic
     kernel->pair_rows(kops_gemm_panel(to), from.dtype, kops_gemm_panel(from), rows, cols);
 }
 
-enum { STAGED_ROWS = 8 }; /* a multiple of any group */
-
 /* For a source that is stored by rows, or that becomes so a few rows at a time. */
 static void weave_rows(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matrix from,
                        int64_t depth, int64_t cols, kops_gemm_stage *stage) {
     const int64_t size = kops_size(to->dtype), width = to->layout.width;
     const bool ready =
         has_rows(from, cols) && (from.dtype == to->dtype || widens(to->dtype, from.dtype));
-    const int64_t row_step = ready ? depth : STAGED_ROWS;
-    const int64_t room = (int64_t)sizeof *stage->tile / STAGED_ROWS / size;
+    const int64_t row_step = ready ? depth : KOPS_GEMM_STAGED_ROWS;
+    const int64_t room = (int64_t)sizeof *stage->tile / KOPS_GEMM_STAGED_ROWS / size;
     const int64_t col_step = ready ? cols : room / width * width;
     for (int64_t row = 0; row < depth; row += row_step)
         for (int64_t col = 0; col < cols; col += col_step) {
@@ -113,7 +111,7 @@ static void turn_columns(kops_isa isa, const kops_gemm_panels *to, char *panel,
 void kops_gemm_pack_panels(kops_isa isa, const kops_gemm_panels *to, kops_gemm_matrix from,
                            int64_t depth, int64_t cols, kops_gemm_stage *stage) {
     /* A few steps do not repay a transposition for each panel. */
-    if (depth <= STAGED_ROWS || kops_abs(from.at.row_stride) != kops_size(from.dtype) ||
+    if (depth <= KOPS_GEMM_STAGED_ROWS || kops_abs(from.at.row_stride) != kops_size(from.dtype) ||
         from.at.col_stride == kops_size(from.dtype)) {
         weave_rows(isa, to, from, depth, cols, stage);
         return;

@@ -1,7 +1,7 @@
 /* Lays weights out once for the host's microkernels, and takes them apart again for any other. */
+#include "gemm/cpu/choice.h"
 #include "gemm/cpu/cpu.h"
 #include "gemm/cpu/pack.h"
-#include "gemm/cpu/route.h"
 #include "runtime/parallel.h"
 #include "tensor/view.h"
 #include "tile/map.h"

@@ -1,5 +1,8 @@
-/* Picks a product's microkernel, orientation, feed and block sizes. */
+/* Picks a product's orientation, feed and block sizes. */
 #include "gemm/cpu/route.h"
+
+#include "gemm/cpu/choice.h"
+#include "gemm/cpu/pack.h"
 
 enum {
     /* No sum of this many 8-bit products overflows i32: 255 * 255 * 2^15 < 2^31. */
@@ -26,62 +29,6 @@ enum {
     LONG_ROW = 2048,
     SHALLOW = 64
 };
-
-/* ---- The microkernel ------------------------------------------------------------------------- */
-
-/* The best for these dtypes. A group of 0 stands for any. */
-static const kops_gemm_microkernel *find(const kops_context *ctx, kops_dtype a, kops_dtype b,
-                                         int64_t group, bool fused) {
-    for (const kops_gemm_microkernel *k = kops_gemm_microkernels_for(ctx->isa)->list; k->name; k++)
-        if (k->a == a && k->b == b && !(k->features & ~ctx->features) &&
-            (!group || k->group == group) && k->fused >= fused)
-            return k;
-    return NULL;
-}
-
-/* For a times b, which are the plan's two dtypes in either order. If b is `in_place`, a microkernel
- * that reads its dtype is preferred to a faster one that would need it converted. */
-static const kops_gemm_microkernel *choose(const kops_context *ctx, const kops_gemm_plan *plan,
-                                           kops_dtype a, kops_dtype b, bool in_place) {
-    const kops_gemm_microkernel *kernel = NULL;
-    const bool fused = kops_gemm_is_ordered(plan);
-    if (plan->bytes) {
-        kernel = find(ctx, a == KOPS_BOOL ? KOPS_U8 : a, b, 0, false);
-        if (!kernel && in_place) kernel = find(ctx, KOPS_I16, b, 0, false);
-        return kernel ? kernel : find(ctx, KOPS_I16, KOPS_I16, 0, false);
-    }
-    if (plan->work == KOPS_F32) {
-        if (kops_gemm_may_use_bf16(ctx, a, b, in_place))
-            kernel = find(ctx, KOPS_BF16, KOPS_BF16, 0, fused);
-        if (!kernel && in_place)
-            kernel = find(ctx, KOPS_F32, b, plan->packed ? plan->packed->layout.group : 1, fused);
-    }
-    return kernel ? kernel : find(ctx, plan->work, plan->work, 0, fused);
-}
-
-static kops_gemm_layout layout_for(const kops_gemm_microkernel *kernel, int64_t n) {
-    return (kops_gemm_layout){kops_min(kernel->width, (n + kernel->lanes - 1) & -kernel->lanes),
-                              kernel->group};
-}
-
-const kops_gemm_microkernel *kops_gemm_packing_for(const kops_context *ctx, kops_dtype dtype,
-                                                   int64_t n, kops_gemm_layout *layout) {
-    const kops_gemm_microkernel *kernel = find(ctx, kops_lane_type(dtype), dtype, 0, false);
-    if (dtype == KOPS_I8 && !kernel) kernel = find(ctx, KOPS_I16, dtype, 0, false);
-    if (!kernel || dtype == KOPS_I16 || n <= kernel->lanes / 2) {
-        *layout = (kops_gemm_layout){1, 1};
-        return NULL;
-    }
-    *layout = layout_for(kernel, n);
-    return kernel;
-}
-
-bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan) {
-    const kops_dtype b = plan->x[KOPS_GEMM_B].dtype;
-    const kops_gemm_microkernel *kernel = choose(ctx, plan, plan->x[KOPS_GEMM_A].dtype, b, true);
-    const kops_gemm_layout wanted = layout_for(kernel, plan->n), given = plan->packed->layout;
-    return kernel->b == b && wanted.width == given.width && wanted.group == given.group;
-}
 
 /* ---- Orientation and feed -------------------------------------------------------------------- */
 
@@ -138,7 +85,7 @@ static int64_t depth_by_columns(const view *v, const kops_gemm_microkernel *kern
  * vector: multiplied, copied, transposed, or folded to a single sum. */
 static candidate weigh(const kops_gemm_plan *plan, const view *v,
                        const kops_gemm_microkernel *kernel, kops_gemm_feed feed) {
-    const double multiply = 0.5, copy = 2, transpose = 5, fold = 3;
+    const double multiply = 0.5, copy = 2, transpose = 5, fold = 3, set_up = 30;
     const double one_vector_wide = 2, both_factors_loaded = 1.5;
     const double m = (double)v->m, n = (double)v->n, per_lane = 1 / (double)kernel->lanes;
     const double steps = (double)plan->k / (double)kernel->group;
@@ -154,7 +101,10 @@ static candidate weigh(const kops_gemm_plan *plan, const view *v,
     } else {
         const double vectors = (double)((v->n + kernel->lanes - 1) & -kernel->lanes) * per_lane;
         cycles += m * steps * multiply * (vectors == 1 ? one_vector_wide : vectors);
-        if (feed == KOPS_FEED_BLOCKS) cycles += steps * vectors * (v->b_by_rows ? copy : transpose);
+        /* Each panel's transposition has a set-up. So has a conversion, but for a as for b. */
+        const bool by_panels = !v->b_by_rows && v->k > KOPS_GEMM_STAGED_ROWS && v->b == kernel->b;
+        if (feed == KOPS_FEED_BLOCKS)
+            cycles += vectors * (steps * (v->b_by_rows ? copy : transpose) + by_panels * set_up);
     }
     return (candidate){kernel, feed, cycles, a_depth};
 }
@@ -163,18 +113,23 @@ static bool b_fits(const view *v, int64_t cache) {
     return kops_mul_capped(v->k, v->n) <= cache / 2 / kops_size(v->b);
 }
 
-/* Whether b's rows come from a cache, and many of them can stay in L1 side by side. */
-static bool has_near_rows(const kops_machine *machine, const view *v) {
-    return b_fits(v, kops_own_cache(machine)) && v->b_pitch % ALIASED_PITCH;
+/* The last cache is guessed, since what a process reaches of it follows its binding, and the bits
+ * must not. */
+static bool comes_from_memory(const kops_machine *machine, const view *v) {
+    enum { LAST_CACHE_IN_L2S = 32 };
+    return !b_fits(v, LAST_CACHE_IN_L2S * machine->l2);
 }
 
-/* Whether so much of the time goes into fetching b that a pass to pack it would not be repaid. Near
- * rows feed more strips, unless each strip has to widen them. */
+/* Whether so much of the time goes into fetching b that a pass to pack it would not be repaid. Each
+ * further strip costs more if it has to widen b again, or finds it evicted. */
 static bool is_starved(const kops_machine *machine, const view *v,
                        const kops_gemm_microkernel *kernel) {
-    enum { STRIPS = 2, NEAR_STRIPS = 4 };
-    const bool cheap = has_near_rows(machine, v) && kops_size(v->b) >= 4;
-    return v->m <= (cheap ? NEAR_STRIPS : STRIPS) * kernel->rows * kernel->group;
+    enum { COSTLY_STRIPS = 2, STRIPS = 3, NEAR_STRIPS = 4 };
+    const bool costly = kops_size(v->b) < 4 || v->b_pitch % ALIASED_PITCH == 0;
+    const int64_t strips = costly                          ? COSTLY_STRIPS
+                           : comes_from_memory(machine, v) ? STRIPS
+                                                           : NEAR_STRIPS;
+    return v->m <= strips * kernel->rows * kernel->group;
 }
 
 static bool reads_rows(const kops_machine *machine, const view *v,
@@ -194,14 +149,14 @@ static candidate best_feed(const kops_context *ctx, const kops_gemm_plan *plan, 
     const view v = view_of(plan, transposed);
     const bool few = v.m <= FEW_ROWS;
     const kops_gemm_microkernel *direct =
-        few || plan->packed ? choose(ctx, plan, v.a, v.b, true) : NULL;
+        few || plan->packed ? kops_gemm_choose(ctx, plan, v.a, v.b, true) : NULL;
     if (plan->packed) return weigh(plan, &v, direct, KOPS_FEED_PACKED);
     if (direct && direct->b != v.b) direct = NULL;
 
     const candidate tiles =
         direct && reads_rows(ctx->machine, &v, direct)
             ? weigh(plan, &v, direct, KOPS_FEED_ROWS)
-            : weigh(plan, &v, choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
+            : weigh(plan, &v, kops_gemm_choose(ctx, plan, v.a, v.b, false), KOPS_FEED_BLOCKS);
     if (!direct || !v.b_by_cols || kops_gemm_is_ordered(plan)) return tiles;
     const candidate dots = weigh(plan, &v, direct, KOPS_FEED_COLUMNS);
     return dots.cycles < tiles.cycles ? dots : tiles;
@@ -240,11 +195,12 @@ static int64_t shallow_depth(const kops_machine *machine, const kops_gemm_plan *
     if (plan->packed || route->feed == KOPS_FEED_COLUMNS || !v.b_by_rows) return 0;
     if (is_starved(machine, &v, kernel) && v.n > 2 * route->layout.width &&
         (v.m <= kernel->rows || !b_fits(&v, machine->l2))) {
-        const bool more = v.k <= MOST_SWEPT_ROWS || has_near_rows(machine, &v);
+        const bool more = v.k <= MOST_SWEPT_ROWS ||
+                          (!comes_from_memory(machine, &v) && v.b_pitch % ALIASED_PITCH);
         return kops_max((more ? MOST_SWEPT_ROWS : SWEPT_ROWS) * kernel->group,
                         SWEPT_BYTES / kops_max(v.b_pitch, 1) / SWEPT_ROWS * SWEPT_ROWS);
     }
-    const bool far = route->fetches_source && !b_fits(&v, kops_own_cache(machine));
+    const bool far = route->fetches_source && comes_from_memory(machine, &v);
     return far && v.n * kops_size(v.b) >= LONG_ROW ? SHALLOW : 0;
 }
 
@@ -275,7 +231,7 @@ static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
     route->block_depth = even_piece(route->slice_depth, most,
                                     shallow ? SWEPT_ROWS * route->kernel->group : KOPS_CACHE_LINE);
     route->revisits_sums =
-        shallow && route->slice_depth > 2 * route->block_depth && plan->m <= FEW_ROWS;
+        shallow && route->slice_depth > route->block_depth && plan->m <= FEW_ROWS;
     /* A block's sums are kept too, which bounds its width if it is shallow or is read just once. */
     int64_t column_bytes = 2 * (int64_t)KOPS_CACHE_LINE;
     if (!plan->packed || plan->m > route->kernel->rows)
@@ -307,10 +263,10 @@ void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool on
     route->a_by_columns = best.a_depth != 0;
     if (plan->packed && best.kernel->widen && plan->m > rows_to_widen(best.kernel)) {
         route->widener = best.kernel;
-        route->kernel = find(ctx, KOPS_F32, KOPS_F32, 0, false);
+        route->kernel = kops_gemm_choose(ctx, plan, KOPS_F32, KOPS_F32, true);
         route->feed = KOPS_FEED_WIDENED;
     }
-    route->layout = layout_for(route->kernel, plan->n);
+    route->layout = kops_gemm_layout_for(route->kernel, plan->n);
     const kops_tensor *b = &plan->x[KOPS_GEMM_B];
     route->fetches_source =
         route->feed == KOPS_FEED_BLOCKS && plan->m <= WAITING_ROWS &&

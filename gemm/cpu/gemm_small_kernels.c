@@ -43,6 +43,23 @@ KOPS_INLINE void store(tile t, char *row, int64_t cols, int j, vec v) {
         gemm_store_words(row, v, cols * kops_size(t.A));
 }
 
+/* The few sums of a lone row would each wait for their last term. So the places of other rows sum
+ * other steps, of which there are a multiple of WAYS, and are then added to the first. */
+enum { WAYS = 4, MOST_SPLIT_VECTORS = 3, LEAST_SPLIT_DEPTH = 32 };
+
+KOPS_INLINE void sum_in_ways(tile t, vec sums[ROWS][MOST_VECTORS], const kops_gemm_small *s, run r,
+                             int64_t steps) {
+    const tile ways = resized(t, WAYS, t.vectors);
+    const int64_t a_step = s->a.col_stride, b_step = s->b.row_stride;
+    EACH_SUM(ways) sums[i][j] = vec_zero();
+    for (; GEMM_GOES_ON(steps != 0); steps -= WAYS, r.a += WAYS * a_step, r.b += WAYS * b_step) {
+        EACH_SUM(ways)
+        sums[i][j] = gemm_multiply_add(t, sums[i][j], vec_splat(t.A, r.a + i * a_step),
+                                       load(t, r.b + i * b_step, r.cols, j));
+    }
+    EACH_SUM(ways) if (i) sums[0][j] = vec_add(t.A, sums[0][j], sums[i][j]);
+}
+
 KOPS_INLINE void multiply_tiles(tile t, const kops_gemm_small *s, run r) {
     const int64_t a_pitch = s->a.row_stride, a_step = s->a.col_stride, b_step = s->b.row_stride;
     const int64_t c_pitch = s->c.row_stride;
@@ -51,6 +68,12 @@ KOPS_INLINE void multiply_tiles(tile t, const kops_gemm_small *s, run r) {
         EACH_SUM(t) sums[i][j] = vec_zero();
         const char *a = r.a, *b = r.b;
         int64_t rest = s->k;
+        if (t.rows == 1 && t.vectors <= MOST_SPLIT_VECTORS && rest >= LEAST_SPLIT_DEPTH &&
+            !s->ordered) {
+            const int64_t steps = (rest - 1) & -WAYS;
+            sum_in_ways(t, sums, s, r, steps);
+            rest -= steps, a += steps * a_step, b += steps * b_step;
+        }
         do {
             vec of_b[MOST_VECTORS] = {0};
             KOPS_UNROLL
@@ -131,6 +154,7 @@ KOPS_INLINE void multiply(kops_dtype type, const kops_gemm_small *s) {
     static columns_fn *const by_width[][MOST_VECTORS] = {
         {f32_by_1, f32_by_2, f32_by_3, f32_by_4, f32_by_5, f32_by_6},
         {f64_by_1, f64_by_2, f64_by_3, f64_by_4, f64_by_5, f64_by_6}};
+    enum { LONG = 4 }; /* times a tile's width, and times the rows */
     const int64_t lanes = GEMM_LANES(type), most = most_vectors(s->m);
     /* Hidden, since loads of two at once would wait for the caller's stores of one each. */
     run r = {s->count,
@@ -141,13 +165,20 @@ KOPS_INLINE void multiply(kops_dtype type, const kops_gemm_small *s) {
              s->a_next,
              s->b_next,
              0};
-    for (int64_t rest = s->n; rest; rest -= r.cols) {
+    for (int64_t rest = s->n, done; rest; rest -= done) {
         int64_t vectors = (rest + lanes - 1) / lanes;
         if (vectors > most) vectors = vectors == 3 ? 3 : kops_min(vectors - 2, most);
-        r.cols = kops_min(rest, vectors * lanes);
+        done = r.cols = kops_min(rest, vectors * lanes);
+        if (s->count == 1) r.count = 1;
+        /* In a lone product with long rows, all but the last tiles make a run along them. */
+        if (s->count == 1 && rest >= LONG * kops_max(r.cols, s->m)) {
+            r.count = rest / r.cols - 1;
+            r.c_next = r.b_next = r.cols * kops_size(type), r.a_next = 0;
+            done *= r.count;
+        }
         by_width[type == KOPS_F64][vectors - 1](s, &r);
-        r.c += r.cols * kops_size(type);
-        r.b += r.cols * kops_size(type);
+        r.c += done * kops_size(type);
+        r.b += done * kops_size(type);
     }
 }
 

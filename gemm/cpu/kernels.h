@@ -118,14 +118,15 @@ typedef struct kops_gemm_small {
     kops_block c, a, b;
     int64_t c_next, a_next, b_next; /* bytes from one product to the next */
     kops_gemm_scaling scaling;
+    bool ordered; /* each sum has to be one chain in ascending k */
 } kops_gemm_small;
 
 typedef void kops_gemm_small_fn(const kops_gemm_small *products);
 
 /* Each for f32, and then for f64. */
 struct kops_gemm_small_kernels {
-    kops_gemm_small_fn *tiles[2]; /* for b by rows; each sum is one chain in ascending k */
-    kops_gemm_small_fn *dots[2];  /* for a by rows and b by columns */
+    kops_gemm_small_fn *tiles[2]; /* for b by rows */
+    kops_gemm_small_fn *dots[2];  /* for a by rows and b by columns, if not ordered */
     bool fused;                   /* as in a microkernel */
 };
 

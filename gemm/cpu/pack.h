@@ -12,7 +12,7 @@ typedef struct kops_gemm_matrix {
 } kops_gemm_matrix;
 
 /* A worker's room for conversions. The pieces are small enough to stay in L1. */
-enum { KOPS_GEMM_STAGE = 2048 };
+enum { KOPS_GEMM_STAGE = 2048, KOPS_GEMM_STAGED_ROWS = 8 /* of b; a multiple of any group */ };
 typedef struct kops_gemm_stage {
     int64_t transfer[KOPS_GEMM_STAGE], tile[3][KOPS_GEMM_STAGE];
 } kops_gemm_stage;

@@ -30,25 +30,9 @@ typedef struct kops_gemm_route {
     int64_t cycles;                  /* roughly, on one core */
 } kops_gemm_route;
 
-/* The microkernel and layout that suit weights of this dtype. The kernel is NULL where products are
- * better off with plain columns. */
-const kops_gemm_microkernel *kops_gemm_packing_for(const kops_context *ctx, kops_dtype dtype,
-                                                   int64_t n, kops_gemm_layout *layout);
-
-/* Whether a microkernel for this plan reads its packed b as it is. */
-bool kops_gemm_reads_packed(const kops_context *ctx, const kops_gemm_plan *plan);
-
 /* May transpose the plan, unless it is for oneDNN. */
 void kops_gemm_find_route(const kops_context *ctx, kops_gemm_plan *plan, bool onednn,
                           kops_gemm_route *route);
-
-/* Whether the math mode lets these be multiplied as bf16. A b read in place is not rounded. */
-static inline bool kops_gemm_may_use_bf16(const kops_context *ctx, kops_dtype a, kops_dtype b,
-                                          bool in_place) {
-    const bool rounds = ctx->math == KOPS_MATH_BF16;
-    return (a == KOPS_BF16 || (a == KOPS_F32 && rounds)) &&
-           (b == KOPS_BF16 || (b == KOPS_F32 && rounds && !in_place));
-}
 
 /* Whether a has to go through the microkernel's `pair_rows`. */
 static inline bool kops_gemm_pairs_rows(const kops_gemm_microkernel *kernel, kops_gemm_feed feed) {

@@ -7,7 +7,7 @@
 #include "gemm/cpu/kernels.h"
 
 enum {
-    /* Of a b that stays in L1 or is copied, and of a task's rows: half of the smallest L1. */
+    /* Of a b that stays in L1 or is copied: half of the smallest L1. */
     KOPS_SMALL_BYTES = 16 << 10,
     KOPS_SMALL_CONVERTED = 1024, /* the most elements of each operand of a task, if dtypes differ */
     KOPS_SMALL_FOLD_DEPTH = 8,   /* of k for each row or column, from which lanes along k pay */
@@ -62,17 +62,21 @@ KOPS_INLINE void kops_small_set_block(kops_block *block, const kops_tensor *x, b
 KOPS_INLINE bool kops_small_orient(kops_small_job *job, const kops_tensor *c, const kops_tensor *a,
                                    const kops_tensor *b) {
     const bool dots = job->dots;
-    const int64_t m = c->shape[c->ndim - 2], n = c->shape[c->ndim - 1];
+    const int64_t m = c->shape[c->ndim - 2], n = c->shape[c->ndim - 1], k = a->shape[a->ndim - 1];
     const int straight = kops_gemm_adjacent(c, -1) * (1 + (dots || kops_gemm_adjacent(b, -1)));
     const int flipped = kops_gemm_adjacent(c, -2) * (1 + (dots || kops_gemm_adjacent(a, -2)));
-    const bool flips = flipped > straight || (flipped == straight && m > n);
+    /* One column would use one lane of each vector, so it may pay to transpose a. */
+    enum { TALL = 32 };
+    const bool tall = n == 1 && m >= TALL && k < KOPS_SMALL_FOLD_DEPTH &&
+                      m * k * kops_size(job->type) <= KOPS_SMALL_BYTES;
+    const bool flips = flipped > straight || (flipped == straight && m > n) || (flipped && tall);
     const bool turns_b = (flips ? flipped : straight) == 1;
     job->c = c, job->a = flips ? b : a, job->b = flips ? a : b;
     job->staged = (c->dtype != job->type ? KOPS_STAGE_C : 0u) |
                   (job->a->dtype != job->type ? KOPS_STAGE_A : 0u) |
                   (job->b->dtype != job->type || turns_b ? KOPS_STAGE_B : 0u);
     kops_gemm_small *s = &job->shape;
-    s->count = 1, s->m = flips ? n : m, s->n = flips ? m : n, s->k = a->shape[a->ndim - 1];
+    s->count = 1, s->m = flips ? n : m, s->n = flips ? m : n, s->k = k;
     kops_small_set_block(&s->c, c, flips);
     kops_small_set_block(&s->a, job->a, flips);
     kops_small_set_block(&s->b, job->b, flips);
@@ -139,7 +143,7 @@ KOPS_INLINE bool kops_small_begin(kops_small_job *job, const kops_context *ctx, 
     const bool converts = c->dtype != type || a->dtype != type || b->dtype != type;
     job->dots = kops_min(m, n) * KOPS_SMALL_FOLD_DEPTH <= k && !ordered && !converts &&
                 kops_gemm_adjacent(a, -1) && kops_gemm_adjacent(b, -2);
-    job->type = type, job->isa = ctx->isa;
+    job->type = type, job->isa = ctx->isa, job->shape.ordered = ordered;
     job->kernel = (job->dots ? kernels->dots : kernels->tiles)[type == KOPS_F64];
     kops_gemm_set_scaling(&job->shape.scaling, type, alpha, beta, ordered);
     if (!kops_small_orient(job, c, a, b)) return false;

@@ -81,11 +81,19 @@ TEST("/gemm/small/bytes-stay-exact") {
 }
 
 TEST("/gemm/small/many-rows-meet-a-small-b") {
-    static const sizes all[] = {{2000, 3, 3},  {301, 17, 40}, {5, 401, 6}, {97, 32, 128},
-                                {700, 32, 64}, {1, 15, 587},  {2, 255, 90}};
+    static const sizes all[] = {{2000, 3, 3},  {301, 17, 40}, {5, 401, 6},
+                                {97, 32, 128}, {700, 32, 64}, {1, 15, 587},
+                                {2, 255, 90},  {1, 2, 1025},  {9, 700, 4}};
     EACH(sizes, s, all)
     for (int round = 0; round < rounds(6); round++)
         check_scaled(product_of(PICK(wide), *s, PICK(layouts), PICK(layouts), PICK(layouts)));
+}
+
+HOST_TEST("/gemm/small/a-lone-row-or-column-is-right") {
+    EACH(dtypes, d, wide)
+    for (int64_t n = 2; n <= 50; n += 3)
+        check_scaled(dense_product(*d, (sizes){1, n, random_in(30, 40)}));
+    check_and_release(dense_product(wide[0], (sizes){70, 1, 3}));
 }
 
 TEST("/gemm/small/many-short-rows-are-converted-a-task-at-a-time") {
@@ -95,7 +103,7 @@ TEST("/gemm/small/many-short-rows-are-converted-a-task-at-a-time") {
     static const sizes shapes[] = {{833, 9, 2}, {200, 16, 32}, {3, 128, 8}, {400, 1, 1}};
     EACH(dtypes, d, all)
     EACH(sizes, s, shapes)
-        check_scaled(product_of(*d, *s, PICK(layouts), PICK(layouts), PICK(layouts)));
+    check_scaled(product_of(*d, *s, PICK(layouts), PICK(layouts), PICK(layouts)));
 }
 
 TEST("/gemm/small/c-may-be-a-factor") {
