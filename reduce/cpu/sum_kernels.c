@@ -67,27 +67,12 @@ KOPS_INLINE void merge_totals(kops_dtype work, kops_totals into, kops_totals fro
     }
 }
 
-KOPS_INLINE void finish_totals(kops_dtype work, kops_totals totals, int64_t count, double divisor) {
-    if (work == KOPS_I64 || (work == KOPS_F32 && divisor == 1)) return;
-    const int64_t lanes = VEC_SLOTS;
-    for (int64_t i = 0; i < count; i += lanes) {
-        vec value = vec_load(KOPS_F64, totals.high, i, lanes);
-        if (work == KOPS_F64)
-            value = vec_total_value((vec_total){value, vec_load(work, totals.low, i, lanes)});
-        if (divisor != 1) value = vec_div(KOPS_F64, value, vec_real(KOPS_F64, divisor));
-        vec_store(KOPS_F64, totals.high, i, lanes, value);
-    }
-}
-
 #define DEFINE_TOTALS(type)                                                               \
     static void multiply_##type(void *out, const kops_reduce_tile *tile, double factor) { \
         multiply(KOPS_##type, out, tile, factor);                                         \
     }                                                                                     \
     static void merge_##type(kops_totals into, kops_totals from, int64_t count) {         \
         merge_totals(KOPS_##type, into, from, count);                                     \
-    }                                                                                     \
-    static void finish_##type(kops_totals totals, int64_t count, double divisor) {        \
-        finish_totals(KOPS_##type, totals, count, divisor);                               \
     }
 #define EACH_WORK(X) X(I64) X(F32) X(F64)
 EACH_WORK(DEFINE_TOTALS)
@@ -138,8 +123,7 @@ static void describe(kops_reducer *r) {
 }
 
 #define ADD(form, type) .of[KOPS_##type].add[KOPS_FORM_##form] = add_##form##_##type,
-#define TOTALS(type)                                                                    \
-    .of[KOPS_##type].multiply = multiply_##type, .of[KOPS_##type].merge = merge_##type, \
-    .of[KOPS_##type].finish = finish_##type,
+#define TOTALS(type) \
+    .of[KOPS_##type].multiply = multiply_##type, .of[KOPS_##type].merge = merge_##type,
 const struct kops_sum_kernels VEC_TARGET(kops_sum_kernels) = {.describe = describe,
                                                               EACH_ADD(ADD) EACH_WORK(TOTALS)};

@@ -64,11 +64,4 @@ KOPS_INLINE void vec_collapse_into(kops_dtype work, kops_totals totals, int64_t 
     }
 }
 
-/* Adds `count` vectors, a power of two, in pairs. The array has room for twice as many. */
-KOPS_INLINE vec vec_tree(kops_dtype work, vec *v, int count) {
-    KOPS_UNROLL
-    for (int i = 1; i < count; i++) v[count - 1 + i] = vec_add(work, v[2 * i - 2], v[2 * i - 1]);
-    return v[2 * count - 2];
-}
-
 #endif
