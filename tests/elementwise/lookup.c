@@ -21,15 +21,19 @@ static range expect_take(const test_case *c, int output, int64_t i) {
     return stored(c->operands[output].dtype, x->dtype, get(x, source));
 }
 
-void check_take(kops_tensor out, kops_tensor x, kops_tensor indices, int axis) {
+void check_take_with(void (*configure)(kops_context *ctx), const kops_tensor *operands, int axis) {
     run_case(&(test_case){.label = text("take on axis %d", axis),
-                          .operands = (kops_tensor[]){out, x, indices},
+                          .operands = operands,
                           .count = 3,
                           .outputs = 1,
                           .call = call_take,
                           .expect = expect_take,
                           .data = &axis,
-                          .configure = one_in(2) ? shrink_caches : NULL});
+                          .configure = configure});
+}
+
+void check_take(kops_tensor out, kops_tensor x, kops_tensor indices, int axis) {
+    check_take_with(one_in(2) ? shrink_caches : NULL, (kops_tensor[]){out, x, indices}, axis);
 }
 
 shape taken_shape(const kops_tensor *x, const kops_tensor *indices, int axis) {

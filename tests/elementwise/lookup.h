@@ -7,6 +7,7 @@
 /* For a test_case whose data is the axis. */
 kops_status call_take(kops_context *ctx, const kops_tensor *x, const test_case *c);
 void check_take(kops_tensor out, kops_tensor x, kops_tensor indices, int axis);
+void check_take_with(void (*configure)(kops_context *ctx), const kops_tensor *operands, int axis);
 
 int axis_of(const kops_tensor *x, int axis); /* counted from the first */
 shape taken_shape(const kops_tensor *x, const kops_tensor *indices, int axis);

@@ -151,6 +151,20 @@ TEST("/elementwise/operations/integer-division-never-traps") {
     gives(KOPS_OP_MOD, KOPS_I32, -1, scalar(KOPS_I32, 7), INT(-2), NONE);
 }
 
+/* One large lane sends a whole vector the slow way, so all dividends of a case have one size. */
+TEST("/elementwise/operations/integer-division-is-exact-at-every-size") {
+    EACH(meaning, m, meanings) for (int bits = 1; bits < 63; bits++) {
+        if (m->op != KOPS_OP_FLOOR_DIV && m->op != KOPS_OP_MOD) continue;
+        const int64_t least = (int64_t)1 << bits;
+        const kops_tensor x[] = {array(KOPS_I64, SHAPE(2, 16), DENSE),
+                                 array(KOPS_I64, SHAPE(2, 16), DENSE),
+                                 random_array(KOPS_I64, SHAPE(2, 16), DENSE, SMALL)};
+        for (int i = 0; i < 32; i++)
+            set(&x[1], i, (i < 16 ? 1 : -1) * (least + random_in(0, least / 2)));
+        check_op(m, x);
+    }
+}
+
 TEST("/elementwise/operations/integer-work-is-as-wide-as-int64") {
     gives(KOPS_OP_ABS, KOPS_I16, 128, scalar(KOPS_I8, -128), NONE, NONE);
     gives(KOPS_OP_SHIFT_LEFT, KOPS_I64, 0x1p40, scalar(KOPS_U8, 1), INT(40), NONE);

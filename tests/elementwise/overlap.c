@@ -29,6 +29,14 @@ TEST("/elementwise/overlap/converts-in-place-to-any-width") {
     }
 }
 
+TEST("/elementwise/overlap/a-narrow-input-may-lie-anywhere-in-a-wide-output") {
+    enum { N = 100 };
+    const kops_tensor out = random_array(KOPS_I64, SHAPE(N), DENSE, WILD);
+    const kops_tensor bytes = kops_vector(out.data, KOPS_U8, N * sizeof(int64_t));
+    for (int64_t at = 1; at + N <= bytes.shape[0]; at += N - 1)
+        check_request((request){.verb = COPY, .out = out, .a = kops_slice(bytes, 0, at, N, 1)});
+}
+
 static void check_shifts(int64_t n, kops_dtype dtype) {
     const int64_t shifts[] = {1, 33, n - 1};
     const kops_tensor x = random_array(dtype, SHAPE(2 * n), DENSE, WILD);

@@ -47,6 +47,14 @@ TEST("/elementwise/take/rows-of-every-length-stop-at-their-end") {
     }
 }
 
+/* Shrunken caches make it fetch rows ahead, as far as the indices go, and stream the output. */
+HOST_TEST("/elementwise/take/tables-and-outputs-may-outgrow-the-caches") {
+    const kops_tensor x = random_array(KOPS_F32, SHAPE(300, 33), DENSE, WILD);
+    const kops_tensor operands[] = {array(KOPS_F32, SHAPE(1100, 33), OFFSET), x,
+                                    random_indices(KOPS_I32, SHAPE(1100), DENSE, 300)};
+    check_take_with(shrink_caches, operands, 0);
+}
+
 LARGE_TEST("/elementwise/take/threads-share-large-lookups") {
     const struct lookup {
         shape x, picks;
@@ -112,6 +120,15 @@ HOST_TEST("/elementwise/take/a-bad-index-anywhere-is-refused-before-any-write") 
                       one = array(KOPS_F32, SHAPE(1), DENSE);
     const kops_tensor first = VECTOR(KOPS_I32, 0);
     REFUSED(kops_take(NULL, &one, &none, &first, 0), KOPS_ERR_ARGUMENT, "indices", "extent 0");
+}
+
+HOST_TEST("/elementwise/take/i32-indices-suit-an-extent-past-32-bits") {
+    const int64_t extent = ((int64_t)1 << 32) + 2;
+    const kops_tensor x = kops_broadcast(scalar(KOPS_F32, 7), 1, &extent);
+    const kops_tensor out = array(KOPS_F32, SHAPE(3), DENSE);
+    const kops_tensor good = VECTOR(KOPS_I32, 0, 5, INT32_MAX), bad = VECTOR(KOPS_I32, 0, -1, 1);
+    check_take(out, x, good, 0);
+    REFUSED(kops_take(NULL, &out, &x, &bad, 0), KOPS_ERR_ARGUMENT, "indices", "-1");
 }
 
 GPU_TEST("/elementwise/take/a-bad-index-gives-zeros") {

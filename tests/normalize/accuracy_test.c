@@ -264,6 +264,20 @@ TEST("/normalize/special/nan-and-infinities-reach-only-their-own-groups") {
     }
 }
 
+TEST("/normalize/special/nan-and-infinities-reach-every-sample-of-a-pool") {
+    static const real specials[] = {NAN, INFINITY, -INFINITY};
+    EACH(kops_dtype, dtype, compute_types) EACH(real, special, specials) {
+        const kops_batch in = BATCH(array_around(*dtype, SHAPE(9, 2), DENSE, 0, 1),
+                                    array_around(*dtype, SHAPE(5, 2), DENSE, 0, 1));
+        set(&in.samples[random_in(0, 1)], 3, *special);
+        normalization n = normalization_of(*dtype, in, AXIS(0));
+        n.options.pool = 1;
+        check_normalization(n);
+        n.options.stddev = BATCH(scalar(*dtype, 2));
+        check_normalization(n);
+    }
+}
+
 TEST("/normalize/special/given-statistics-may-be-0-infinite-or-nan") {
     EACH(kops_dtype, dtype, compute_types) {
         for (int which = 0; which < 3; which++)

@@ -44,6 +44,28 @@ static layer around(layer_kind kind, kops_dtype dtype, grouping g, real centre, 
     return l;
 }
 
+/* Softmax gives the same about any pivot, unless the maximum that was missed overflows. */
+TEST("/normalize/layers/softmax-finds-a-spike-at-any-place") {
+    static const int64_t lengths[] = {7, 15, 31, 63};
+    EACH(kops_dtype, dtype, compute_types) EACH(int64_t, n, lengths) {
+        const kops_tensor x = random_array(*dtype, SHAPE(*n, *n), DENSE, SMALL);
+        for (int64_t i = 0; i < *n; i++) set(&x, i * *n + i, 1000);
+        for (int axis = 0; axis < 2; axis++) check_layer(layer_of(SOFTMAX, x, AXIS(axis)));
+        release_all();
+    }
+}
+
+TEST("/normalize/layers/a-group-whose-squares-overflow-keeps-its-weights-and-biases") {
+    EACH(kops_dtype, dtype, compute_types) for (int gapped = 0; gapped < 2; gapped++) {
+        const kops_tensor x = array_around(*dtype, SHAPE(2, 6, 40), DENSE, 0, most_of(*dtype) / 4);
+        layer l = layer_of(GROUP_NORM, x, 0);
+        l.groups = 2;
+        l.weight = random_array(*dtype, SHAPE(6), gapped ? GAPPED : DENSE, ORDINARY);
+        l.bias = random_array(*dtype, SHAPE(6), gapped ? DENSE : GAPPED, ORDINARY);
+        check_layer(l);
+    }
+}
+
 TEST("/normalize/layers/data-and-epsilon-may-have-any-size") {
     for (int round = 0; round < rounds(1000) && !g_test_failed(); round++) {
         const kops_dtype dtype = (kops_dtype)random_in(KOPS_F16, KOPS_F64);

@@ -138,6 +138,8 @@ HOST_TEST("/reduce/exact/refuses-bad-arguments") {
     REFUSED(kops_exact_add(NULL, totals, 4, &x, rows), KOPS_ERR_SHAPE, "count", "4", "3");
     REFUSED(kops_exact_add(NULL, totals, -3, &x, rows), KOPS_ERR_SHAPE, "count", "-3");
     REFUSED(kops_exact_add(NULL, NULL, 3, &x, rows), KOPS_ERR_ARGUMENT, "totals", "NULL");
+    void *const askew = (char *)totals + 4;
+    REFUSED(kops_exact_add(NULL, askew, 3, &x, rows), KOPS_ERR_ARGUMENT, "totals", "aligned");
     REFUSED(kops_exact_add(NULL, totals, 3, NULL, rows), KOPS_ERR_ARGUMENT, "x", "NULL");
     REFUSED(kops_exact_add(NULL, totals, 3, &x, 1), KOPS_ERR_ARGUMENT, "axes");
     REFUSED(kops_exact_add_dot(NULL, totals, 3, &x, &y, rows), KOPS_ERR_SHAPE, "b", "[5]");

@@ -40,6 +40,17 @@ TEST("/reduce/operations/each-works-in-every-tiling") {
     }
 }
 
+TEST("/reduce/operations/each-works-on-a-short-dense-vector") {
+    static const int64_t lengths[] = {1, 7, 100};
+    EACH(kops_reduction, op, every_reduction) EACH(kops_dtype, dtype, floating_compute_types) {
+        EACH(int64_t, n, lengths) {
+            const kops_tensor x = telling_array(*op, *dtype, SHAPE(*n), DENSE);
+            check(reduction_of(output_for(*op, *dtype), *op, x, AXIS(0)));
+        }
+        release_all();
+    }
+}
+
 TEST("/reduce/operations/each-takes-every-dtype-with-any-values") {
     EACH(kops_reduction, op, every_reduction) EACH_DTYPE(dtype) {
         /* Only sums may overflow on the way to a result that fits. */

@@ -161,6 +161,11 @@ TEST("/reduce/reproducible/same-bits-where-threads-or-blocks-share-an-output") {
     }
 }
 
+TEST("/reduce/reproducible/threads-share-the-segments-of-one-product") {
+    const fixed_call c = {.op = KOPS_PROD};
+    check_alone_and_together(c, suited(&c, KOPS_F64, SHAPE(1, 33001), DENSE), AXIS(1));
+}
+
 TEST("/reduce/reproducible/nothing-overflows-or-underflows-on-the-way") {
     enum { ROWS = 8, LENGTH = 70 };
     EACH(kops_dtype, type, real_types) EACH(fixed_call, c, calls) {

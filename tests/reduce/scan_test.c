@@ -59,6 +59,12 @@ TEST("/reduce/scan/short-and-wide-axes-beside-the-scanned-one") {
                         round % 2 ? random_layout() : DENSE);
 }
 
+/* The least that two threads share, so that the sanitizers' small tier has it too. */
+TEST("/reduce/scan/threads-share-one-row") {
+    check_shape(KOPS_SUM, KOPS_F64, SHAPE(17001), 0, DENSE, DENSE);
+    check_shape(KOPS_MAX, KOPS_I64, SHAPE(17001), 0, GAPPED, REVERSED);
+}
+
 LARGE_TEST("/reduce/scan/arrays-that-threads-share") {
     const struct {
         shape s;

@@ -1,6 +1,8 @@
 /* Contexts, their setters and their getters. */
 #include "tests/support/support.h"
 
+#include "config.h"
+
 static kops_context *new_context(void) {
     kops_context *ctx = NULL;
     SUCCEEDS(kops_context_create(&ctx));
@@ -84,6 +86,17 @@ TEST("/runtime/context/a-refused-setting-changes-nothing") {
         if (!is_listed(known[i]))
             REFUSED(kops_set_isa(ctx, known[i]), KOPS_ERR_UNSUPPORTED, known[i], "processor");
     g_assert_cmpstr(settings_of(ctx), ==, first);
+    kops_context_destroy(ctx);
+}
+
+TEST("/runtime/context/a-stream-needs-a-build-with-cuda") {
+    kops_context *ctx = new_context();
+    void *const stream = temporary(1, 1);
+    if (KOPS_HAVE_CUDA)
+        SUCCEEDS(kops_set_stream(ctx, stream));
+    else
+        REFUSED(kops_set_stream(ctx, stream), KOPS_ERR_UNSUPPORTED, "CUDA");
+    SUCCEEDS(kops_set_stream(ctx, NULL));
     kops_context_destroy(ctx);
 }
 
