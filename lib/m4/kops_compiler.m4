@@ -27,9 +27,10 @@ AC_DEFUN([KOPS_COMPILER], [
 # make an archive that only one version of one compiler can link.
 AC_DEFUN([_KOPS_UNDO_HARMFUL_FLAGS], [
   # -fno-fast-math alone would leave -Ofast's licence to invent stores, which race between threads.
-  CFLAGS=$(AS_ECHO(["$CFLAGS"]) | sed 's/-Ofast/-O3 -ffast-math/g')
+  CFLAGS=$(AS_ECHO(["$CFLAGS"]) | sed 's/-Ofast/-O3/g')
+  # clang warns unless contraction is off before -fno-fast-math, which then turns it on.
   AS_CASE([" $CC $CPPFLAGS $CFLAGS"], [*" -f"*],
-          [CFLAGS="$CFLAGS -fno-fast-math $KOPS_FP_CFLAGS -fno-lto"])
+          [CFLAGS="$CFLAGS -ffp-contract=off -fno-fast-math $KOPS_FP_CFLAGS -fno-lto"])
   AS_CASE([" $FCFLAGS"], [*" -flto"*], [FCFLAGS="$FCFLAGS -fno-lto"])
 ])
 

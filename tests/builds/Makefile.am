@@ -68,6 +68,6 @@ coverage:
 # make check-planted [FAULTS=regex]
 check-planted:
 	+$(AM_V_at)$(call variant,$@,CFLAGS='-O1 -fno-inline' --without-cuda)
-	$(AM_V_at)cd variants/$@ && MAKE='$(MAKE)' source/tests/builds/plant '$(FAULTS)'
+	+$(AM_V_at)cd variants/$@ && MAKE='$(MAKE)' source/tests/builds/plant '$(FAULTS)'
 
 .PHONY: sanitize sanitize-threads check-flags coverage check-planted

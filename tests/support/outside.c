@@ -39,8 +39,12 @@ void write_file(const char *path, const char *contents) {
 outcome run_program(const char *const *arguments, const char *const *environment) {
     g_autofree char *out = NULL, *err = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)arguments, (char **)environment, G_SPAWN_SEARCH_PATH, NULL,
-                      NULL, &out, &err, &status, NULL))
+    g_auto(GStrv) variables = g_strdupv((char **)environment);
+    const char *sanitizer = g_getenv("TSAN_OPTIONS"); /* without which OpenMP prints a warning */
+    if (variables && sanitizer)
+        variables = g_environ_setenv(variables, "TSAN_OPTIONS", sanitizer, false);
+    if (!g_spawn_sync(NULL, (char **)arguments, variables, G_SPAWN_SEARCH_PATH, NULL, NULL, &out,
+                      &err, &status, NULL))
         return (outcome){-1, "", ""};
     return (outcome){WIFEXITED(status) ? WEXITSTATUS(status) : -1, text("%s", out),
                      text("%s", err)};
