@@ -19,6 +19,8 @@ enum {
     KOPS_FOR_REALS = 1 << 8, /* it is too rare on narrow integers to have kernels for them */
     KOPS_HOT = 1 << 9,       /* it is common enough for unrolled loops */
     KOPS_IN_FORMULAS = 1 << 10, /* only formulas have it */
+    KOPS_ON_SIGN = 1 << 11,     /* it changes only the sign bit of a floating value */
+    KOPS_FOR_HALVES = 1 << 12,  /* it has kernels for f16 and bf16, although it is not light */
 
     KOPS_LOGIC = KOPS_TESTS | KOPS_FOR_BOOLS,
     KOPS_BITS = KOPS_BITWISE | KOPS_WRAPS | KOPS_CLOSED | KOPS_COMMUTES | KOPS_FOR_BOOLS
@@ -31,8 +33,8 @@ enum {
  * its cost is its time on one vector, as a number of vectors moved through the L2 cache. */
 // clang-format off
 #define KOPS_EACH_PUBLIC_OPERATION(X)                                                     \
-    X(NEG,         lane_neg,         1,  0, KOPS_WRAPS)                                   \
-    X(ABS,         lane_abs,         1,  0, 0)                                            \
+    X(NEG,         lane_neg,         1,  0, KOPS_WRAPS | KOPS_ON_SIGN)                    \
+    X(ABS,         lane_abs,         1,  0, KOPS_ON_SIGN)                                 \
     X(SIGN,        lane_sign,        1,  0, KOPS_CLOSED)                                  \
     X(SQUARE,      lane_square,      1,  0, KOPS_WRAPS)                                   \
     X(RELU,        lane_relu,        1,  0, KOPS_CLOSED)                                  \
@@ -44,8 +46,8 @@ enum {
     X(ISFINITE,    lane_isfinite,    1,  0, KOPS_TESTS | KOPS_FOR_REALS)                  \
     X(NOT,         lane_not,         1,  0, KOPS_LOGIC)                                   \
     X(BIT_NOT,     lane_bit_not,     1,  0, KOPS_BITWISE | KOPS_WRAPS)                    \
-    X(RECIPROCAL,  vec_reciprocal,   1,  2, KOPS_FLOATING)                                \
-    X(SQRT,        vec_sqrt,         1,  4, KOPS_FLOATING)                                \
+    X(RECIPROCAL,  vec_reciprocal,   1,  2, KOPS_FLOATING | KOPS_FOR_HALVES)              \
+    X(SQRT,        vec_sqrt,         1,  4, KOPS_FLOATING | KOPS_FOR_HALVES)              \
     X(RSQRT,       vec_rsqrt,        1,  6, KOPS_FLOATING)                                \
     X(EXP,         vec_exp,          1,  5, KOPS_FLOATING)                                \
     X(EXPM1,       vec_expm1,        1,  7, KOPS_FLOATING)                                \

@@ -12,7 +12,10 @@ static kops_dtype stored_type(const kops_call *call, const kops_elementwise *tas
         if (shared && task->in[i]->dtype != shared) return task->work;
         shared = task->in[i]->dtype;
     }
-    return kops_is_half(shared) && task->work == KOPS_F32 && !facts.cost ? shared : task->work;
+    return kops_is_half(shared) && task->work == KOPS_F32 &&
+                   kops_operation_kernel(call->ctx->isa, task->op, shared)
+               ? shared
+               : task->work;
 }
 
 static kops_status run_operation(kops_call *call, const kops_elementwise *task) {

@@ -20,8 +20,9 @@ KOPS_DISPATCH(kops_function_kernels)
 
 static inline kops_map_fn *kops_operation_kernel(kops_isa isa, kops_operation op,
                                                  kops_dtype stored) {
-    return kops_facts_of(op).cost ? kops_function_kernels_for(isa)->run[op][stored]
-                                  : kops_light_kernels_for(isa)->run[op][stored];
+    return kops_facts_of(op).cost && !kops_is_half(stored)
+               ? kops_function_kernels_for(isa)->run[op][stored]
+               : kops_light_kernels_for(isa)->run[op][stored];
 }
 
 /* A cost from the table of operations, or a formula's length, as a kops_map takes it. */

@@ -52,12 +52,25 @@ KOPS_INLINE vec bools_of_mask(int64_t size, vec mask) {
 }
 
 KOPS_INLINE bool in_pairs(kops_dtype stored, unsigned traits) {
-    return stored == KOPS_BF16 && !(traits & (KOPS_TESTS | KOPS_CHOOSES));
+    return (stored == KOPS_BF16 || (stored == KOPS_F16 && traits & KOPS_ON_SIGN)) &&
+           !(traits & (KOPS_TESTS | KOPS_CHOOSES));
+}
+
+/* Either half has its sign where f32 has it, so nothing needs to be widened or rounded. */
+KOPS_INLINE vec change_signs(kops_dtype stored, lane_fn *fn, source a, int64_t i, int64_t n) {
+    const vec narrow = vec_convert(stored, KOPS_F32, a.splat);
+    const vec x = a.data ? vec_load(stored, a.data, i, n) : vec_splat(KOPS_U16, &narrow);
+    const vec even = fn(vec_split_bf16(x, false), x, x), odd = fn(vec_split_bf16(x, true), x, x);
+    return vec_or(vec_shift_right(KOPS_I32, even, 16), odd);
 }
 
 KOPS_INLINE void step(kops_dtype stored, lane_fn *fn, unsigned traits, char *out, source a,
                       source b, source c, int64_t i, int64_t n, bool stream) {
     const int64_t size = kops_size(lanes_of(stored));
+    if (traits & KOPS_ON_SIGN && kops_is_half(stored)) {
+        vec_put(stored, out, i, n, change_signs(stored, fn, a, i, n), stream);
+        return;
+    }
     const part first = in_pairs(stored, traits) ? EVEN : WHOLE;
     vec v =
         fn(traits & KOPS_CHOOSES ? fetch_condition(size, a, i, n) : fetch(stored, a, i, n, first),
@@ -153,9 +166,10 @@ KOPS_EACH_DTYPE(DEFINE_ROWS)
 #define DEFINE_KERNELS(...) EACH_DTYPE(DEFINE_KERNEL, __VA_ARGS__)
 KOPS_EACH_PUBLIC_OPERATION(DEFINE_KERNELS)
 
-#define HAS_KERNEL(dtype, cost, traits)                     \
-    (!(cost) && KOPS_WORKS_IN(dtype, traits) &&             \
-     ((dtype) == KOPS_BOOL ? ((traits)&KOPS_FOR_BOOLS) != 0 \
+#define HAS_KERNEL(dtype, cost, traits)                                                          \
+    ((!(cost) || ((traits)&KOPS_FOR_HALVES && ((dtype) == KOPS_F16 || (dtype) == KOPS_BF16))) && \
+     KOPS_WORKS_IN(dtype, traits) &&                                                             \
+     ((dtype) == KOPS_BOOL ? ((traits)&KOPS_FOR_BOOLS) != 0                                      \
                            : (dtype) >= KOPS_I64 || !((traits)&KOPS_FOR_REALS)))
 
 /* Wrapping arithmetic ignores signs, so unsigned dtypes share the kernels of signed ones. */

@@ -28,11 +28,11 @@ KOPS_INLINE __m256i x86_low_32(vec v) {
     return (vec_int)v;
 }
 
-KOPS_INLINE vec_int avx2_word_mask(int64_t bytes) {
-    return (vec_int)((vec_i32){0, 4, 8, 12, 16, 20, 24, 28} < (int32_t)bytes);
+KOPS_INLINE vec_i32 avx2_word_places(void) {
+    return (vec_i32){0, 4, 8, 12, 16, 20, 24, 28};
 }
 
-/* AVX2 masks only 32-bit lanes, so other lengths go through memory. */
+/* AVX2 masks only 32-bit lanes. The bytes of a last, partial one come singly. */
 KOPS_INLINE vec vec_load_bytes(const void *p, int64_t bytes) {
     if (__builtin_constant_p(bytes)) {
         if (bytes == 32) return _mm256_loadu_ps(p);
@@ -40,23 +40,30 @@ KOPS_INLINE vec vec_load_bytes(const void *p, int64_t bytes) {
         if (bytes == 8) return (vec)_mm256_zextsi128_si256(_mm_loadl_epi64(p));
         if (bytes == 4) return (vec)_mm256_zextsi128_si256(_mm_loadu_si32(p));
     }
-    return bytes % 4 ? lanes_load_bytes(p, bytes)
-                     : (vec)_mm256_maskload_ps(p, avx2_word_mask(bytes));
+    const int64_t whole = bytes & -4;
+    const vec words = _mm256_maskload_ps(p, (vec_int)(avx2_word_places() < (int32_t)whole));
+    if (!(bytes & 3)) return words;
+    const uint8_t *rest = (const uint8_t *)p + whole;
+    uint16_t pair = 0;
+    if (bytes & 2) memcpy(&pair, rest, 2);
+    const int32_t last = bytes & 1 ? pair | rest[bytes & 2] << 8 * (bytes & 2) : pair;
+    return (vec)((vec_i32)words | ((avx2_word_places() == (int32_t)whole) & last));
 }
 
+/* In pieces, since a masked store takes AMD's cores some 40 operations. */
 KOPS_INLINE void vec_store_bytes(void *p, vec v, int64_t bytes) {
-    const bool known = __builtin_constant_p(bytes);
-    if (known && bytes == 32) {
+    char *to = p;
+    __m128i rest = x86_low_16(v);
+    if (bytes == 32) {
         _mm256_storeu_ps(p, v);
-    } else if (known && bytes <= 16) {
-        const __m128i low = x86_low_16(v);
-        memcpy(p, &low, (size_t)bytes);
-    } else if (bytes % 4 == 0) {
-        _mm256_maskstore_ps(p, avx2_word_mask(bytes), v);
-    } else {
-        const vec copy = v;
-        memcpy(p, &copy, (size_t)bytes);
+        return;
     }
+    if (bytes & 16)
+        _mm_storeu_si128(p, rest), rest = _mm256_extracti128_si256((vec_int)v, 1), to += 16;
+    if (bytes & 8) _mm_storel_epi64((void *)to, rest), rest = _mm_srli_si128(rest, 8), to += 8;
+    if (bytes & 4) _mm_storeu_si32(to, rest), rest = _mm_srli_epi64(rest, 32), to += 4;
+    if (bytes & 2) _mm_storeu_si16(to, rest), rest = _mm_srli_epi64(rest, 16), to += 2;
+    if (bytes & 1) *to = (char)_mm_cvtsi128_si32(rest);
 }
 
 #include "simd/x86.h"
@@ -85,6 +92,14 @@ KOPS_INLINE vec vec_pick2(vec a, vec b, vec index) {
     return _mm256_blendv_ps(vec_pick(a, index), vec_pick(b, index), (vec)((vec_u32)index << 28));
 }
 
+/* There is no such instruction. Near 1.5 * 2^52, the f64 values and their bits both count in ones.
+ */
+KOPS_INLINE vec avx2_round_to_i64(vec v) {
+    const vec_f64 x = (vec_f64)v, grid = _mm256_set1_pd(0x1.8p52);
+    if (_mm256_movemask_pd((vec_f64)(x * x >= 0x1p100))) return lanes_cast(KOPS_I64, KOPS_F64, v);
+    return (vec)((vec_i64)(x + grid) - (vec_i64)grid);
+}
+
 /* Narrowing gathers the low parts within each block, and then joins the blocks. */
 KOPS_INLINE vec vec_cast(kops_dtype to, kops_dtype from, vec v) {
     switch (VEC_PAIR(to, from)) {
@@ -98,6 +113,7 @@ KOPS_INLINE vec vec_cast(kops_dtype to, kops_dtype from, vec v) {
         return vec_pick(vec_pick_bytes(v, (vec)_mm256_set1_epi64x(0x0e0c0a0806040200)),
                         (vec)(vec_i32){0, 1, 4, 5});
     case VEC_PAIR(KOPS_I32, KOPS_I64): return vec_pick(v, (vec)(vec_i32){0, 2, 4, 6});
+    case VEC_PAIR(KOPS_I64, KOPS_F64): return avx2_round_to_i64(v);
     default: return x86_cast(to, from, v);
     }
 }

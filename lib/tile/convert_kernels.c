@@ -7,6 +7,11 @@ KOPS_INLINE bool packs(kops_dtype to, kops_dtype from) {
     return VEC_HAS_PICK && to != from && vec_needs_packing(to) && kops_size(from) <= 4;
 }
 
+/* Whether a step just drops high bytes, which needs no lanes of 32 bits. */
+KOPS_INLINE bool halves(kops_dtype to, kops_dtype from) {
+    return (to == KOPS_U8 || to == KOPS_I8) && (from == KOPS_U16 || from == KOPS_I16);
+}
+
 KOPS_INLINE int parts_in_step(kops_dtype to, kops_dtype from) {
     return packs(to, from) ? (int)(4 / kops_size(to)) : 2;
 }
@@ -15,13 +20,19 @@ KOPS_INLINE void convert_step(kops_dtype to, kops_dtype from, char *out, const c
                               bool stream) {
     const int64_t lanes = vec_convert_lanes(to, from);
     vec parts[4];
+    if (halves(to, from) && packs(to, from)) {
+        parts[0] = vec_load(from, in, i, 2 * lanes),
+        parts[1] = vec_load(from, in, i + 2 * lanes, 2 * lanes);
+        vec_put(to, out, i, vec_lanes(to), vec_pack(1, 2, parts), stream);
+        return;
+    }
     KOPS_UNROLL
     for (int j = 0; j < parts_in_step(to, from); j++) {
         const vec v = vec_load(from, in, i + j * lanes, lanes);
         parts[j] = packs(to, from) ? vec_convert_unpacked(to, from, v) : vec_convert(to, from, v);
     }
     if (packs(to, from)) {
-        vec_put(to, out, i, vec_lanes(to), vec_pack(kops_size(to), parts), stream);
+        vec_put(to, out, i, vec_lanes(to), vec_pack(kops_size(to), 4, parts), stream);
     } else {
         vec_put(to, out, i, lanes, parts[0], stream);
         vec_put(to, out, i + lanes, lanes, parts[1], stream);
