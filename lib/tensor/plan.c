@@ -3,7 +3,7 @@
 
 void kops_plan_begin(kops_plan *plan, int ndim, const int64_t *shape, unsigned reduced) {
     plan->ndim = ndim;
-    plan->count = 0;
+    plan->count = plan->bundle_count = 0;
     plan->reduced = 0;
     for (int axis = 0; axis < ndim; axis++) {
         plan->shape[axis] = shape[ndim - 1 - axis];
@@ -15,6 +15,7 @@ int kops_plan_add(kops_plan *plan, const kops_tensor *x) {
     kops_operand *operand = &plan->operands[plan->count];
     operand->data = x->data;
     operand->dtype = x->dtype;
+    operand->uneven = 0;
     for (int axis = 0, own = x->ndim - 1; axis < plan->ndim; axis++, own--)
         operand->stride[axis] =
             own >= 0 && x->shape[own] > 1 ? x->stride[own] * kops_size(x->dtype) : 0;
@@ -76,8 +77,7 @@ static void sort_axes(kops_plan *plan) {
 static bool continues(const kops_plan *plan, int inner, int outer) {
     if (kops_plan_reduces(plan, inner) != kops_plan_reduces(plan, outer)) return false;
     for (int i = 0; i < plan->count; i++)
-        if (plan->operands[i].stride[outer] != plan->operands[i].stride[inner] * plan->shape[inner])
-            return false;
+        if (!kops_continues(plan, &plan->operands[i], inner, outer)) return false;
     return true;
 }
 
@@ -111,4 +111,33 @@ void kops_plan_finish(kops_plan *plan) {
     merge_axes(plan);
     add_spare_axis(plan, false);
     add_spare_axis(plan, true);
+}
+
+void kops_plan_swap(kops_plan *plan, int a, int b) {
+    move_axis(plan, --plan->ndim, a);
+    move_axis(plan, a, b);
+    move_axis(plan, b, plan->ndim);
+    add_spare_axis(plan, true);
+}
+
+void kops_plan_bundle(kops_plan *plan, int axis, int outer) {
+    if (!kops_bundle_at(plan, axis)) {
+        kops_bundle *fresh = &plan->bundles[plan->bundle_count++];
+        fresh->count = 1, fresh->axes[0] = axis, fresh->extents[0] = plan->shape[axis];
+    }
+    kops_bundle *bundle = (kops_bundle *)kops_bundle_at(plan, axis);
+    for (kops_operand *x = plan->operands; x < plan->operands + plan->count; x++)
+        if (!kops_continues(plan, x, axis, outer)) x->uneven |= 1u << axis;
+    bundle->axes[bundle->count] = outer, bundle->extents[bundle->count++] = plan->shape[outer];
+    bundle->unit = plan->shape[axis];
+    plan->shape[axis] *= plan->shape[outer], plan->shape[outer] = 1;
+}
+
+int kops_finest_axis(const kops_plan *plan, const kops_operand *x, unsigned except) {
+    int finest = -1;
+    for (int axis = 0; axis < plan->ndim; axis++)
+        if (!(except >> axis & 1) && plan->shape[axis] > 1 && x->stride[axis] &&
+            (finest < 0 || kops_abs(x->stride[axis]) < kops_abs(x->stride[finest])))
+            finest = axis;
+    return finest;
 }

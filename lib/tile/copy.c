@@ -25,7 +25,8 @@ kops_status kops_copy_within(kops_call *call, const kops_tensor *out, const kops
     const kops_map map = {.kernel = kops_convert_kernels_for(call->ctx->isa)->to[to],
                           .parameter.i64 = in,
                           .out = to,
-                          .in = {in}};
+                          .in = {in},
+                          .copies = to == x->dtype && to != KOPS_BOOL};
     if (kops_map_host(call, &map, out, &x, 1)) copy_one_by_one(call->ctx->isa, out, x);
     return KOPS_OK;
 }

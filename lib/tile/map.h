@@ -29,8 +29,13 @@ typedef struct kops_map {
     const kops_map_worker *worker; /* if there is no kernel */
     kops_dtype out, in[KOPS_MAX_INPUTS];
     kops_dtype splat[KOPS_MAX_INPUTS]; /* 0 for an input that may not be a splat */
+    bool copies;                       /* the kernel only copies bytes */
     int64_t cost;                      /* an element's arithmetic, as bytes moved in that time */
 } kops_map;
+
+/* The output is the first of the plan's operands. This may bundle or exchange its axes. A large
+ * call is past the caches. */
+kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large);
 
 /* out has elements. Each input broadcasts to it, and is either apart from it or the same view. */
 kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tensor *out,

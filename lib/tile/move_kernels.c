@@ -32,12 +32,29 @@ KOPS_INLINE move_job upside_down(move_job m) {
 
 /* ---- Any strides ----------------------------------------------------------------------------- */
 
+KOPS_INLINE void join_four(int64_t size, char *to, const char *from, int64_t stride) {
+    uint64_t x[4] = {0};
+    KOPS_UNROLL
+    for (int i = 0; i < 4; i++) memcpy(&x[i], from + i * stride, (size_t)size);
+    if (size == 4) {
+        vec_store_bytes(
+            to, (vec)(vec_u32){(uint32_t)x[0], (uint32_t)x[1], (uint32_t)x[2], (uint32_t)x[3]}, 16);
+    } else {
+        vec_store_bytes(to, (vec)(vec_u64){x[0], x[1]}, 16);
+        vec_store_bytes(to + 16, (vec)(vec_u64){x[2], x[3]}, 16);
+    }
+}
+
 KOPS_INLINE void copy_elements(int64_t size, const move_job m) {
     for (int64_t row = 0; row < m.rows; row++) {
         char *out = kops_block_at(m.to, row, 0).data;
         const char *in = kops_block_at(m.from, row, 0).data;
+        int64_t col = 0;
+        /* A core does more loads than stores, so large elements are put together first. */
+        for (; size >= 4 && m.to.col_stride == size && col + 4 <= m.cols; col += 4)
+            join_four(size, out + col * size, in + col * m.from.col_stride, m.from.col_stride);
 #pragma GCC unroll 4
-        for (int64_t col = 0; col < m.cols; col++)
+        for (; col < m.cols; col++)
             memcpy(out + col * m.to.col_stride, in + col * m.from.col_stride, (size_t)size);
     }
 }
@@ -170,7 +187,8 @@ static void gather(const move_job m) {
         KOPS_WITH_PIECE(m.cols * m.size, copy_runs, m);
     else if (m.from.col_stride == 0)
         KOPS_WITH_SIZE(m.size, spread, m);
-    else if (may_pick && plan_picking(&p, &first_row, 3) && m.cols >= p.reach)
+    else if (may_pick && plan_picking(&p, &first_row, 3) &&
+             m.cols >= (p.rows < 4 ? 8 : 2) * p.reach)
         for (int64_t row = 0; row < m.rows; row++) pick_rows(&p, on_end(m, row));
     else
         move_elements(m);
@@ -242,6 +260,9 @@ KOPS_APART void move_transposed(const move_job *m) {
 static void move(int64_t size, kops_block to, kops_block from, int64_t rows, int64_t cols) {
     move_job m = {size, to, from, rows, cols};
     if ((cols == 1 || to.col_stride != size) && to.row_stride == size) m = flipped(m);
+    if (m.to.row_stride == m.cols * m.to.col_stride &&
+        m.from.row_stride == m.cols * m.from.col_stride)
+        m.cols *= m.rows, m.rows = 1;
     const bool crosses =
         m.rows > 1 && kops_abs(m.from.row_stride) == size && kops_abs(m.from.col_stride) > size;
     if (m.to.col_stride != size || m.cols == 1) {

@@ -38,6 +38,10 @@ static inline int64_t kops_run_length(const kops_tiling *tiling, const kops_curs
     return tiling->flat ? at->rows * at->cols : at->cols;
 }
 
+/* Makes a tile's sides whole units of their bundles. It grows only if it was less than one of each.
+ */
+void kops_fit_bundles(kops_tiling *tiling);
+
 /* The number of tiles across the axes in mask. */
 int64_t kops_tile_count(const kops_tiling *tiling, unsigned mask);
 
@@ -53,7 +57,7 @@ static inline int64_t kops_cursor_offset(const kops_cursor *at, const kops_plan 
     return offset;
 }
 
-/* An operand's part of a tile, where it lies. */
+/* An even operand's part of a tile, where it lies. */
 static inline kops_block kops_tile_of(const kops_tiling *tiling, const kops_operand *operand,
                                       const kops_cursor *at) {
     return (kops_block){operand->data + kops_cursor_offset(at, tiling->plan, operand),
@@ -83,10 +87,14 @@ static inline int64_t kops_buffered_size(const kops_tiling *tiling, const kops_o
     return kops_max(kops_size(dtype), kops_size(operand->dtype));
 }
 
+static inline bool kops_is_constant(const kops_operand *operand, int axis) {
+    return !operand->stride[axis] && !(operand->uneven >> axis & 1);
+}
+
 /* Whether the operand is one value along each row that a kernel sees. */
 static inline bool kops_is_splat(const kops_tiling *tiling, const kops_operand *operand) {
-    return operand->stride[tiling->col_axis] == 0 &&
-           (!tiling->flat || operand->stride[tiling->row_axis] == 0);
+    return kops_is_constant(operand, tiling->col_axis) &&
+           (!tiling->flat || kops_is_constant(operand, tiling->row_axis));
 }
 
 kops_panel kops_port_read(kops_port *port, const kops_cursor *at);

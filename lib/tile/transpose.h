@@ -78,7 +78,8 @@ KOPS_INLINE void transpose_wide(int64_t size, kops_block to, kops_block from, in
             }
 }
 
-/* Reads vectors of `blocks` blocks, with the same care for the lines of `from`. */
+/* Reads vectors of `blocks` blocks, with the same care for the lines of `from`. Those are more
+ * streams than a processor follows, so it fetches the block that comes next along them. */
 KOPS_INLINE void transpose_tall(int64_t size, int blocks, kops_block to, kops_block from,
                                 int64_t rows, int64_t cols) {
     const int64_t side = KOPS_BLOCK / size, lanes = blocks * side, line = KOPS_CACHE_LINE / size;
@@ -86,6 +87,11 @@ KOPS_INLINE void transpose_tall(int64_t size, int blocks, kops_block to, kops_bl
         for (int64_t col = 0; col < cols; col += side)
             for (int64_t row = band; row < kops_min(band + line, rows); row += lanes) {
                 const int64_t r = kops_min(row, rows - lanes), c = kops_min(col, cols - side);
+                KOPS_UNROLL
+                for (int i = 0; i < side; i++)
+                    if (row == band)
+                        __builtin_prefetch(
+                            from.data + (r + rows) * size + (c + i) * from.col_stride, 0, 2);
                 vectors_to_blocks(size, NULL, blocks, to.data + r * to.row_stride + c * size,
                                   to.row_stride, from.data + r * size + c * from.col_stride,
                                   from.col_stride, side);

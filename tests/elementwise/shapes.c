@@ -197,3 +197,29 @@ TEST("/elementwise/refusals/an-input-must-broadcast-to-the-output") {
                 c->out_text);
     }
 }
+
+/* Many axes that no tile could do with two of, and one long enough to need several tiles. */
+TEST("/elementwise/layouts/short-axes-work-in-any-order") {
+    for (int round = 0; round < rounds(100); round++) {
+        shape s = {.ndim = (int)random_in(3, 6)};
+        for (int axis = 0; axis < s.ndim; axis++) s.extent[axis] = random_in(2, 5);
+        s.extent[random_in(0, s.ndim - 1)] =
+            random_in(2, (small_tier() ? 4000 : 40000) / elements_in(s) + 2);
+        request r =
+            with_operands(PICK(each_kernel), PICK(each_width), s, SHUFFLED, SHUFFLED, SHUFFLED);
+        if (one_in(2)) r.b = random_input(r.out.dtype, s);
+        r.small_caches = one_in(2);
+        check_request(r);
+        release_all();
+    }
+}
+
+HOST_TEST("/elementwise/layouts/an-output-may-cross-all-its-inputs") {
+    EACH(kops_dtype, dtype, each_width) EACH(request, kernel, each_kernel) {
+        request r = with_operands(*kernel, *dtype, SHAPE(random_in(33, 140), 301), TRANSPOSED,
+                                  DENSE, DENSE);
+        r.small_caches = one_in(2);
+        check_request(r);
+        release_all();
+    }
+}
