@@ -6,11 +6,12 @@ libkops_a_SOURCES += \
 	reduce/cpu/feeder.h reduce/cpu/feeder.c \
 	reduce/cpu/sweep.h reduce/cpu/sweep.c \
 	reduce/cpu/kernels.h reduce/cpu/total.h reduce/cpu/walker.h reduce/cpu/walk.h \
-	reduce/cpu/sums.h reduce/cpu/extremes.h reduce/cpu/rows.h
+	reduce/cpu/sums.h reduce/cpu/extremes.h reduce/cpu/rows.h reduce/cpu/across.h \
+	reduce/cpu/shallow.h
 kernel_sources += \
 	reduce/cpu/sum_kernels.c reduce/cpu/extreme_kernels.c reduce/cpu/index_kernels.c \
 	reduce/cpu/tally_kernels.c reduce/cpu/product_kernels.c reduce/cpu/moment_kernels.c \
-	reduce/cpu/logsumexp_kernels.c reduce/cpu/row_kernels.c
+	reduce/cpu/logsumexp_kernels.c reduce/cpu/row_kernels.c reduce/cpu/shallow_kernels.c
 cuda_kernels += reduce/cuda/sum_kernels.cu reduce/cuda/state_kernels.cu
 cuda_sources += \
 	reduce/cuda/kernels.h reduce/cuda/reduce_cuda.c \

@@ -7,6 +7,7 @@ enum {
     DIRECT_ELEMENTS = 32 << 10, /* in a tile that needs no buffer: enough to hide its bookkeeping */
     ENOUGH_TILES = 128,         /* past these, tiles grow, since streams are slow to start */
     MOST_GROWTH = 8,
+    SHALLOW_LONG_ROW = 4,
     REREAD_BYTES = 32 << 10, /* in such a tile of rows that is read twice, to stay in L1 */
     REREAD_ROWS = 128        /* in a tile of columns, to hide the work on their states */
 };
@@ -33,10 +34,16 @@ static bool rows_share_input(const kops_sweep *sweep, int inputs) {
     return false;
 }
 
-void kops_feeder_sweep(kops_sweep *sweep, const kops_plan *plan, const kops_reducer *r) {
+void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r) {
     const int64_t size = kops_size(r->reads);
-    kops_sweep_orient_for(sweep, plan, kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / size),
-                          kops_gives_index(r->task->op));
+    kops_sweep_orient_for(
+        sweep, plan,
+        (kops_sweep_needs){kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / size),
+                           r->task->depth <= r->shallow_row && plan->shape[0] == r->task->depth
+                               ? SHALLOW_LONG_ROW
+                               : KOPS_LONG_ROW,
+                           kops_gives_index(r->task->op)});
+    kops_sweep_bundle(sweep, plan, r->task->expr->inputs);
     const int64_t buffered = buffered_size(r, &sweep->tiling);
     const int64_t tiles = kops_plan_extent(plan, KOPS_EVERY_AXIS) / DIRECT_ELEMENTS;
     const int64_t growth = r->rereads ? 1 : kops_clamp(tiles / ENOUGH_TILES, 1, MOST_GROWTH);
@@ -137,19 +144,26 @@ static const kops_operand *positions_of(const kops_feeder *f) {
     return &f->sweep->tiling.plan->operands[f->reducer->task->expr->inputs + 1];
 }
 
-void kops_feed(kops_feeder *f, const kops_cursor *at, kops_states states, kops_scale scale) {
+kops_reduce_tile kops_feeder_tile(kops_feeder *f, const kops_cursor *at) {
     const kops_reducer *r = f->reducer;
     const kops_sweep *sweep = f->sweep;
     const kops_sweep_shape shape = kops_sweep_shape_at(sweep, at);
     const kops_terms terms = is_one_array(r) ? (kops_terms){.a = kops_port_read(&f->port, at)}
                                              : kops_evaluate(&f->evaluator, at);
-    kops_reduce_tile tile = {.terms = {kops_sweep_panel(sweep, terms.a, r->reads, 0),
-                                       kops_sweep_panel(sweep, terms.b, r->reads, 0)},
-                             .rows = shape.rows,
-                             .cols = shape.cols,
-                             .by_rows = sweep->by_rows,
-                             .states = states,
-                             .spare = f->spare};
+    return (kops_reduce_tile){.terms = {kops_sweep_panel(sweep, terms.a, r->reads, 0),
+                                        kops_sweep_panel(sweep, terms.b, r->reads, 0)},
+                              .rows = shape.rows,
+                              .cols = shape.cols,
+                              .by_rows = sweep->by_rows,
+                              .spare = f->spare};
+}
+
+void kops_feed(kops_feeder *f, const kops_cursor *at, kops_states states, kops_scale scale) {
+    const kops_reducer *r = f->reducer;
+    const kops_sweep *sweep = f->sweep;
+    const kops_sweep_shape shape = kops_sweep_shape_at(sweep, at);
+    kops_reduce_tile tile = kops_feeder_tile(f, at);
+    tile.states = states;
     if (kops_gives_index(r->task->op)) {
         const kops_tiling *tiling = &sweep->tiling;
         const int axis = sweep->by_rows ? tiling->col_axis : tiling->row_axis;

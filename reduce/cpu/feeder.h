@@ -16,12 +16,15 @@ typedef struct kops_feeder {
 } kops_feeder;
 
 /* Cuts a plan into the tiles that suit a reducer. */
-void kops_feeder_sweep(kops_sweep *sweep, const kops_plan *plan, const kops_reducer *r);
+void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r);
 
 /* `pitch` is that of the states. */
 int64_t kops_feeder_bytes(const kops_reducer *r, int64_t pitch);
 void kops_feeder_init(kops_feeder *f, const kops_reducer *r, const kops_sweep *sweep, kops_isa isa,
                       int64_t pitch, char *memory);
+
+/* The terms of the tile at a cursor, with no states. */
+kops_reduce_tile kops_feeder_tile(kops_feeder *f, const kops_cursor *at);
 
 /* Adds the tile at a cursor to its group's states. */
 void kops_feed(kops_feeder *f, const kops_cursor *at, kops_states states, kops_scale scale);

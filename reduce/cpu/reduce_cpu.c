@@ -3,6 +3,7 @@
  * outputs left the range is reduced again at the scale that they want, and only those take the new
  * results. */
 #include "reduce/cpu/feeder.h"
+#include "reduce/cpu/shallow.h"
 #include "reduce/cpu/short_calls.h"
 #include "runtime/parallel.h"
 #include "tensor/check.h"
@@ -90,6 +91,32 @@ static void store_group(const kops_feeder *f, kops_states results, const kops_cu
     }
 }
 
+/* Whether each tile has all the terms of its outputs, and few enough for the shallow kernels. */
+static bool is_shallow(const kops_reducer *r, const kops_sweep *sweep) {
+    return sweep->steps == 1 && !sweep->tiling.flat &&
+           r->task->depth <= (sweep->by_rows ? r->shallow_row : r->shallow_column);
+}
+
+/* Says whether it could. `spare` has room for the results. */
+static bool reduce_shallow_group(kops_feeder *f, const kops_cursor *at, char *spare) {
+    const kops_reduce_task *task = f->reducer->task;
+    const kops_reduce_tile tile = kops_feeder_tile(f, at);
+    const kops_block values = {spare, 0, kops_size(task->work)};
+    if (tile.terms.b.data && !f->reducer->takes_products) return false;
+    for (int i = 0; i < kops_result_count(task->op); i++) {
+        if (!task->out[i]) continue;
+        const kops_operand *out = &f->sweep->tiling.plan->operands[task->expr->inputs + i];
+        const kops_block to = kops_group_block(f->sweep, at, out);
+        const bool direct = out->dtype == task->work && to.col_stride == values.col_stride;
+        if (!kops_shallow_kernels_for(f->isa)->run(task, &tile, i, direct ? to.data : spare))
+            return false;
+        if (!direct)
+            kops_transfer(f->isa, out->dtype, to, task->work, values, 1, kops_tile_states(&tile),
+                          f->buffer);
+    }
+    return true;
+}
+
 static void reduce_groups(void *context, int worker, int64_t begin, int64_t end) {
     reduce_job *job = context;
     const kops_sweep *sweep = &job->sweep;
@@ -100,6 +127,8 @@ static void reduce_groups(void *context, int worker, int64_t begin, int64_t end)
     kops_cursor_seek(&at, &sweep->tiling, sweep->kept, begin);
     for (int64_t group = begin; group < end;
          group++, kops_cursor_next(&at, &sweep->tiling, sweep->kept)) {
+        if (is_shallow(&job->reducer, sweep) && reduce_shallow_group(&f, &at, results.data))
+            continue;
         reduce_chunk(job, &f, results, &at, 0, KOPS_AS_THEY_ARE);
         const int64_t count = kops_group_size(sweep, &at);
         const unsigned wishes = finish(&job->reducer, results, count);
@@ -245,7 +274,9 @@ static void cut_chunks(const kops_call *call, kops_sweep *sweep, const kops_redu
     if (task->outputs * depth < CORES * (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float))) return;
     const int64_t cols = sweep->tiling.cols;
     kops_sweep_share(sweep, CORES, kops_max(worthwhile, 1));
-    if (!sweep->by_rows) kops_sweep_widen(sweep, cols, kops_workers(call, INT64_MAX, INT64_MAX));
+    /* One doubtful output sends a whole shallow tile the general way, so there width has a say. */
+    if (!sweep->by_rows && depth > KOPS_SHALLOW_COLUMN)
+        kops_sweep_widen(sweep, cols, kops_workers(call, INT64_MAX, INT64_MAX));
 }
 
 kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {

@@ -1,6 +1,7 @@
 /* Picks the family of kernels for a reduction, and the dtype in which it reads terms. Where that
  * cannot change the result, an array is read as it is, and not in the compute type. */
 #include "reduce/cpu/kernels.h"
+#include "reduce/cpu/shallow.h"
 
 /* The dtype of the terms before they are converted, if that keeps their values. */
 static kops_dtype own_type(const kops_reduce_task *task) {
@@ -30,8 +31,14 @@ static void describe_sum(kops_reducer *r, kops_dtype own, kops_isa isa) {
 }
 
 void kops_reducer_init(kops_reducer *r, const kops_reduce_task *task, kops_isa isa) {
-    const kops_dtype own = own_type(task);
+    kops_dtype own = own_type(task);
     *r = (kops_reducer){.task = task, .reads = task->work, .slot = sizeof(double)};
+    if (kops_has_shallow_kernel(task) && kops_is_floating(own) &&
+        task->outputs >= KOPS_SWEEP_LANES) {
+        r->shallow_row = kops_shallow_kernels_for(isa)->longest_row(task);
+        r->shallow_column = KOPS_SHALLOW_COLUMN;
+        if (task->depth <= kops_max(r->shallow_row, r->shallow_column)) own = task->work;
+    }
     switch (task->op) {
     case KOPS_REDUCE_MIN:
     case KOPS_REDUCE_MAX:

@@ -62,14 +62,15 @@ struct kops_reducer {
      * all. NULL if the states are the results. */
     unsigned (*finish)(const kops_reducer *r, kops_states states, int64_t count, kops_scale scale);
 
-    int planes, spare_planes;     /* no more than KOPS_MOST_PLANES together */
-    int slot;                     /* bytes for each output in a plane */
-    int first_result;             /* the plane that has it; the others follow */
-    kops_dtype gives;             /* the dtype of the results */
-    bool takes_products;          /* terms may have a second factor */
-    bool rereads;                 /* `add` goes over a tile more than once */
-    bool stops_early;             /* a first plane that is not 0 decides the result */
-    uint64_t flip, force, offset; /* bits that the family applies to each term */
+    int planes, spare_planes;            /* no more than KOPS_MOST_PLANES together */
+    int slot;                            /* bytes for each output in a plane */
+    int first_result;                    /* the plane that has it; the others follow */
+    kops_dtype gives;                    /* the dtype of the results */
+    bool takes_products;                 /* terms may have a second factor */
+    bool rereads;                        /* `add` goes over a tile more than once */
+    bool stops_early;                    /* a first plane that is not 0 decides the result */
+    int64_t shallow_row, shallow_column; /* the most terms that shallow.h takes; may be 0 */
+    uint64_t flip, force, offset;        /* bits that the family applies to each term */
 };
 
 static inline void kops_clear_to_zero(const kops_reducer *r, kops_states states) {

@@ -3,11 +3,11 @@
 #include "reduce/cpu/sweep.h"
 
 enum {
-    /* A row with fewer elements costs more to add across its lanes than to transpose. */
-    LONG_ROW = 32,
+    /* Shorter rows of the same totals are worth joining in a buffer. */
+    JOINED_ROW = 128,
+    SMALL_TILE = 512, /* which is mostly bookkeeping */
     /* Folded rows this wide give enough totals to hide the latency of adding to one. */
     FOLDED_VECTORS = 4,
-    FOLDED_WIDTH = FOLDED_VECTORS * KOPS_SWEEP_LANES,
     /* A column of splats has to fit in a buffer. */
     MOST_ROWS = KOPS_TILE_BYTES / sizeof(kops_value)
 };
@@ -29,16 +29,19 @@ static void set_axes(kops_sweep *sweep, int row_axis, int col_axis, bool flat) {
     sweep->by_rows = kops_plan_reduces(plan, col_axis);
 }
 
-static void orient_reduced_inner(kops_sweep *sweep, const kops_plan *plan, bool one_axis) {
+static void orient_reduced_inner(kops_sweep *sweep, const kops_plan *plan, kops_sweep_needs needs) {
     const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
     const int reduced = find_axis(plan, true, KOPS_SWEEP_LANES, 0);
-    if (plan->shape[0] >= LONG_ROW)
+    if (!needs.one_axis && plan->shape[0] < JOINED_ROW && kops_plan_reduces(plan, 1) &&
+        plan->shape[0] * plan->shape[1] >= JOINED_ROW)
+        set_axes(sweep, 1, 0, true);
+    else if (plan->shape[0] >= needs.long_row)
         set_axes(sweep, find_axis(plan, false, 1, -1), 0, false);
     else if (plan->shape[kept] >= KOPS_SWEEP_LANES)
         set_axes(sweep, 0, kept, false);
     else if (plan->shape[reduced] <= plan->shape[kept])
         set_axes(sweep, kept, 0, false);
-    else if (one_axis)
+    else if (needs.one_axis)
         set_axes(sweep, kept, plan->shape[reduced] > plan->shape[0] ? reduced : 0, false);
     else
         set_axes(sweep, reduced, 0, true);
@@ -48,9 +51,15 @@ static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
     const int kept = find_axis(plan, false, KOPS_SWEEP_LANES, -1);
     const int reduced = find_axis(plan, true, KOPS_ROW_BLOCK, -1);
     const int64_t cols = plan->shape[0], rows = plan->shape[reduced];
-    if (cols >= sweep->lanes || (cols >= KOPS_SWEEP_LANES && rows < LONG_ROW) ||
-        (cols * rows < FOLDED_WIDTH && plan->shape[kept] > cols)) {
-        set_axes(sweep, reduced, kept, false);
+    if (cols >= sweep->lanes || (cols >= KOPS_SWEEP_LANES && rows < KOPS_LONG_ROW)) {
+        set_axes(sweep, reduced, 0, false);
+        return;
+    }
+    if (cols * kops_plan_extent(plan, plan->reduced) < SMALL_TILE && plan->shape[kept] > cols) {
+        if (rows < KOPS_LONG_ROW)
+            set_axes(sweep, reduced, kept, false);
+        else
+            set_axes(sweep, kept, reduced, false);
         return;
     }
     /* Folding the totals back must stay a small part of the work. */
@@ -62,18 +71,43 @@ static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
 }
 
 void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan) {
-    kops_sweep_orient_for(sweep, plan, KOPS_SWEEP_LANES, false);
+    kops_sweep_orient_for(sweep, plan, (kops_sweep_needs){KOPS_SWEEP_LANES, KOPS_LONG_ROW, false});
 }
 
-void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, int64_t lanes, bool one_axis) {
-    sweep->lanes = lanes;
+void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, kops_sweep_needs needs) {
+    sweep->lanes = needs.lanes;
     sweep->tiling.plan = plan;
     sweep->fold = sweep->chunks = 1;
     sweep->kept = ~plan->reduced;
     if (kops_plan_reduces(plan, 0))
-        orient_reduced_inner(sweep, plan, one_axis);
+        orient_reduced_inner(sweep, plan, needs);
     else
         orient_kept_inner(sweep, plan);
+}
+
+/* The first axis that can join a side of the tiles, or -1. */
+static int find_partner(const kops_tiling *tiling, int side, int inputs) {
+    const kops_plan *plan = tiling->plan;
+    for (int axis = 0; axis < plan->ndim; axis++) {
+        bool fits = plan->shape[axis] > 1 && axis != tiling->row_axis && axis != tiling->col_axis &&
+                    kops_plan_reduces(plan, axis) == kops_plan_reduces(plan, side);
+        for (int i = inputs; fits && i < plan->count; i++)
+            fits = kops_continues(plan, &plan->operands[i], side, axis);
+        if (fits) return axis;
+    }
+    return -1;
+}
+
+void kops_sweep_bundle(kops_sweep *sweep, kops_plan *plan, int inputs) {
+    kops_tiling *tiling = &sweep->tiling;
+    const int64_t *rows = &plan->shape[tiling->row_axis], *cols = &plan->shape[tiling->col_axis];
+    for (int side = 0; side < (tiling->flat ? 1 : 2); side++) {
+        const int axis = side ? tiling->col_axis : tiling->row_axis;
+        for (int outer; *rows * *cols < SMALL_TILE && plan->shape[axis] > 1 &&
+                        (outer = find_partner(tiling, axis, inputs)) >= 0;)
+            kops_plan_bundle(plan, axis, outer);
+    }
+    tiling->cols = *cols;
 }
 
 /* At most `limit` of `extent`: all of it, or else nearly equal parts that are whole multiples. */
@@ -85,7 +119,8 @@ static int64_t portion(int64_t extent, int64_t limit, int64_t multiple) {
 }
 
 static void count_tiles(kops_sweep *sweep) {
-    const kops_tiling *tiling = &sweep->tiling;
+    kops_tiling *tiling = &sweep->tiling;
+    kops_fit_bundles(tiling);
     sweep->width = sweep->by_rows ? (tiling->flat ? 1 : tiling->rows) : tiling->cols * sweep->fold;
     sweep->groups = kops_tile_count(tiling, sweep->kept);
     sweep->steps = kops_tile_count(tiling, ~sweep->kept);
@@ -101,7 +136,7 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols) {
         tiling->cols = portion(tiling->cols, kops_min(room, most_cols), 16 * sweep->lanes);
         tiling->rows = portion(height, kops_min(room / tiling->cols, KOPS_SWEEP_WIDTH), 1);
     } else {
-        const int64_t least_rows = height < LONG_ROW ? height : KOPS_ROW_BLOCK;
+        const int64_t least_rows = height < KOPS_LONG_ROW ? height : KOPS_ROW_BLOCK;
         most_cols = kops_min(kops_min(most_cols, KOPS_SWEEP_WIDTH), room / least_rows);
         tiling->cols = portion(tiling->cols, most_cols, sweep->lanes);
         tiling->rows = portion(height, kops_min(room / tiling->cols, MOST_ROWS), KOPS_ROW_BLOCK);
@@ -119,8 +154,10 @@ enum { PLENTY = 8, EVEN = 90, WORTH_A_CHANGE = 5 };
 static bool shrink(kops_sweep *sweep, bool rows, int64_t multiple, int64_t count, int64_t wanted) {
     kops_tiling *tiling = &sweep->tiling;
     int64_t *side = rows ? &tiling->rows : &tiling->cols;
+    const int axis = rows ? tiling->row_axis : tiling->col_axis;
+    multiple = kops_round_up(multiple, kops_plan_unit(tiling->plan, axis));
     if (*side <= multiple) return false;
-    const int64_t extent = tiling->plan->shape[rows ? tiling->row_axis : tiling->col_axis];
+    const int64_t extent = tiling->plan->shape[axis];
     const int64_t parts = wanted * kops_ceil_div(extent, *side) / count;
     *side = kops_min(kops_round_up(kops_ceil_div(extent, parts), multiple),
                      kops_round_up(*side, multiple) - multiple);

@@ -32,8 +32,19 @@ typedef struct kops_sweep {
 /* First picks the form and the tile's axes. That settles which operands need buffers. */
 void kops_sweep_orient(kops_sweep *sweep, const kops_plan *plan);
 
-/* The same for kernels with more lanes, or that need each row to run along `one_axis`. */
-void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, int64_t lanes, bool one_axis);
+/* What sets a family of kernels apart. */
+typedef struct kops_sweep_needs {
+    int64_t lanes;
+    int64_t long_row; /* a shorter one costs more to add across its lanes than to transpose */
+    bool one_axis;    /* each row has to run along one */
+} kops_sweep_needs;
+
+enum { KOPS_LONG_ROW = 32 }; /* for most */
+
+void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, kops_sweep_needs needs);
+
+/* May then enlarge small tiles, by bundling axes. Operands from `inputs` on stay even. */
+void kops_sweep_bundle(kops_sweep *sweep, kops_plan *plan, int inputs);
 
 /* Then sizes the tiles, to at most `room` elements and `most_cols` columns. */
 void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols);

@@ -12,7 +12,7 @@ tests_reduce_test_reduce_CPPFLAGS = $(test_cppflags)
 tests_reduce_test_reduce_LDADD = $(test_ldadd)
 tests_reduce_test_reduce_SOURCES = $(reduce_oracles) \
 	tests/reduce/accuracy_test.c \
-	tests/reduce/dtypes_test.c \
+	tests/reduce/dtypes_test.c tests/reduce/few_terms_test.c \
 	tests/reduce/formulas_test.c \
 	tests/reduce/operations_test.c tests/reduce/values_test.c tests/reduce/statistics_test.c \
 	tests/reduce/refusals_test.c \

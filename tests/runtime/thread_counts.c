@@ -69,23 +69,27 @@ LARGE_TEST("/runtime/threads/reductions-that-are-cut-for-128-cores-are-right") {
 }
 
 /* Few threads take wide tiles, and many take narrow ones. Some columns overflow, and are redone. */
-LARGE_TEST("/runtime/threads/the-width-of-a-tile-changes-no-columns-bits") {
-    enum { COLS = 4001 };
+static void compare_widths(int64_t rows, int64_t cols, int64_t overflowing) {
     static const kops_reduction ops[] = {KOPS_SUM, KOPS_PROD, KOPS_MEAN, KOPS_NORM2,
                                          KOPS_LOGSUMEXP};
-    const kops_tensor x = array(KOPS_F32, SHAPE(1100, COLS), DENSE);
-    const kops_tensor y[] = {array(KOPS_F32, SHAPE(COLS), DENSE),
-                             array(KOPS_F32, SHAPE(COLS), DENSE)};
+    const kops_tensor x = array(KOPS_F32, SHAPE(rows, cols), DENSE);
+    const kops_tensor y[] = {array(KOPS_F32, SHAPE(cols), DENSE),
+                             array(KOPS_F32, SHAPE(cols), DENSE)};
     for (int64_t i = 0; i < size_of(&x); i++)
-        ((float *)x.data)[i] = (float)(random_real(0.5, 1.5) * (i % COLS % 50 ? 1 : 1e30));
+        ((float *)x.data)[i] = (float)(random_real(0.5, 1.5) * (i % cols % overflowing ? 1 : 1e30));
     kops_context *contexts[] = {context_for(&(errand){0}, 1), context_for(&(errand){0}, 128)};
     for (int op = 0; op <= COUNT(ops); op++) {
         for (int i = 0; i < 2; i++) {
             SUCCEEDS(op < COUNT(ops) ? kops_reduce(contexts[i], ops[op], y + i, &x, KOPS_AXIS(0))
                                      : kops_moments(contexts[i], NULL, y + i, &x, KOPS_AXIS(0), 0));
         }
-        if (memcmp(y[0].data, y[1].data, COLS * sizeof(float)) != 0)
-            fail("operation number %d differs", op);
+        if (memcmp(y[0].data, y[1].data, (size_t)cols * sizeof(float)) != 0)
+            fail("operation number %d differs for %s", op, describe(&x));
     }
     kops_context_destroy(contexts[0]), kops_context_destroy(contexts[1]);
+}
+
+LARGE_TEST("/runtime/threads/the-width-of-a-tile-changes-no-columns-bits") {
+    compare_widths(1100, 4001, 50);
+    compare_widths(20, 270001, 5003);
 }

@@ -1,0 +1,179 @@
+/* Reductions of a few terms each, from a tile that holds them all straight to the results. Keeping
+ * a state for each output would cost many times the arithmetic. Compiled once for each code path.
+ *
+ * The work stays in the compute type. A sum takes six roundings at most, and a dot's products or a
+ * mean's division one more, of the eight that 4 epsilon allow. */
+#include "reduce/cpu/across.h"
+#include "reduce/cpu/shallow.h"
+
+enum { ROUNDINGS = 6 };
+
+typedef enum term {
+    PLAIN,
+    PRODUCT,
+    SQUARE,
+    DEVIATION,  /* from the origin */
+    SPREAD,     /* the square of what is left after the centre is taken off that */
+    EXPONENTIAL /* of the deviation */
+} term;
+
+typedef struct source {
+    vec origin, centre;
+    vec squared; /* all the bits of what was squared */
+    kops_terms terms;
+    int64_t depth;
+} source;
+
+KOPS_INLINE vec take(kops_dtype work, term kind, source *s, int64_t row, int64_t col, int64_t n) {
+    vec x = vec_load(work, kops_panel_row(s->terms.a, row), col, n);
+    if (kind == PRODUCT) {
+        const char *b = kops_panel_row(s->terms.b, row);
+        return vec_mul(work, x, s->terms.b.splat ? vec_splat(work, b) : vec_load(work, b, col, n));
+    }
+    if (kind >= DEVIATION) x = vec_sub(work, x, s->origin);
+    if (kind == EXPONENTIAL) return vec_exp_nonpositive(work, x);
+    if (kind == SPREAD) x = vec_sub(work, x, s->centre);
+    if (kind != SQUARE && kind != SPREAD) return x;
+    s->squared = vec_or(s->squared, x);
+    return vec_mul(work, x, x);
+}
+
+/* Pairs of terms go to two chains in turn. */
+KOPS_INLINE vec column_sums(kops_dtype work, term kind, source *s, int64_t col) {
+    const int64_t lanes = vec_lanes(work);
+    vec next = vec_zero(), last = s->depth % 2 ? take(work, kind, s, 0, col, lanes) : vec_zero();
+    for (int64_t row = s->depth % 2; row < s->depth; row += 2) {
+        const vec pair = vec_add(work, take(work, kind, s, row, col, lanes),
+                                 take(work, kind, s, row + 1, col, lanes));
+        const vec sum = vec_add(work, next, pair);
+        next = last, last = sum;
+    }
+    return vec_add(work, next, last);
+}
+
+/* A row's vectors go in pairs to one chain, from the end. */
+KOPS_INLINE vec row_sums(kops_dtype work, term kind, source *s, int64_t row) {
+    const int lanes = (int)vec_lanes(work);
+    int64_t col = (s->depth - 1) & -lanes;
+    vec sums[VEC_MOST_LANES];
+    KOPS_UNROLL
+    for (int i = 0; i < lanes; i++) sums[i] = take(work, kind, s, row + i, col, s->depth - col);
+    if (col & lanes) {
+        col -= lanes;
+        KOPS_UNROLL
+        for (int i = 0; i < lanes; i++)
+            sums[i] = vec_add(work, sums[i], take(work, kind, s, row + i, col, lanes));
+    }
+    while ((col -= 2 * lanes) >= 0) {
+        KOPS_UNROLL
+        for (int i = 0; i < lanes; i++)
+            sums[i] = vec_add(work, sums[i],
+                              vec_add(work, take(work, kind, s, row + i, col, lanes),
+                                      take(work, kind, s, row + i, col + lanes, lanes)));
+    }
+    return vec_add(work, vec_across(work, false, sums), vec_zero()); /* a sum starts from +0 */
+}
+
+static int64_t longest_row(const kops_reduce_task *task) {
+    if (task->op != KOPS_REDUCE_SUM && task->op != KOPS_REDUCE_MEAN &&
+        task->op != KOPS_REDUCE_NORM2)
+        return 0;
+    const int64_t lanes = vec_lanes(task->work);
+    return 2 * lanes * (ROUNDINGS - kops_ceil_log2(lanes));
+}
+
+/* The least term, once the bits of `flip` are flipped. */
+KOPS_INLINE vec column_extremes(kops_dtype work, source *s, int64_t col, vec flip) {
+    vec least = vec_real(work, INFINITY);
+    for (int64_t row = 0; row < s->depth; row++)
+        least = vec_minimum(work, least,
+                            vec_xor(take(work, PLAIN, s, row, col, vec_lanes(work)), flip));
+    return vec_xor(least, flip);
+}
+
+/* A lane of NaN or infinity stands for a doubt, as do squares that may have underflowed. By rows,
+ * `squared` has no lane for each row, so a sum of 0 is in doubt too. */
+KOPS_INLINE vec check_squares(kops_dtype work, const source *s, bool by_rows, vec squares) {
+    const vec tiny =
+        vec_less(work, squares, vec_real(work, (double)s->depth * kops_tiny_square(work)));
+    const vec zeros = vec_equal(work, s->squared, vec_zero());
+    return vec_or(squares, by_rows ? tiny : vec_unless(zeros, tiny));
+}
+
+/* Deviations from the first term are 0 for a constant, and their mean is never much more than the
+ * spread, so its error does not count. */
+KOPS_INLINE vec column_spreads(kops_dtype work, source *s, int64_t col) {
+    s->origin = take(work, PLAIN, s, 0, col, vec_lanes(work));
+    s->centre =
+        vec_mul(work, column_sums(work, DEVIATION, s, col), vec_real(work, 1 / (double)s->depth));
+    return check_squares(work, s, false, column_sums(work, SPREAD, s, col));
+}
+
+/* Inlined here, it crashes gcc 12 on the portable path. */
+KOPS_APART vec logarithm(kops_dtype work, vec x) {
+    return work == KOPS_F32 ? vec_log(KOPS_F32, x) : vec_log(KOPS_F64, x);
+}
+
+/* Gives the results of a vector of rows or columns, before any division. */
+KOPS_INLINE vec reduce(kops_dtype work, kops_reduce_op op, term kind, bool by_rows, source *s,
+                       int64_t i) {
+    const vec sign = vec_real(work, -0.0);
+    s->squared = vec_zero();
+    switch (op) {
+    case KOPS_REDUCE_MIN: return column_extremes(work, s, i, vec_zero());
+    case KOPS_REDUCE_MAX: return column_extremes(work, s, i, sign);
+    case KOPS_REDUCE_MOMENTS: return column_spreads(work, s, i);
+    case KOPS_REDUCE_LOGSUMEXP:
+        s->origin = column_extremes(work, s, i, sign);
+        return vec_add(work, s->origin, logarithm(work, column_sums(work, EXPONENTIAL, s, i)));
+    default: {
+        const vec sums = by_rows ? row_sums(work, kind, s, i) : column_sums(work, kind, s, i);
+        return kind == SQUARE ? vec_sqrt(work, check_squares(work, s, by_rows, sums)) : sums;
+    }
+    }
+}
+
+/* The last vector overlaps the one before it. */
+KOPS_INLINE bool run_as(kops_dtype work, kops_reduce_op op, term kind, bool by_rows,
+                        const kops_reduce_tile *tile, double divisor, void *out) {
+    const int64_t lanes = vec_lanes(work), count = kops_tile_states(tile);
+    source s = {.terms = tile->terms, .depth = by_rows ? tile->cols : tile->rows};
+    vec doubts = vec_zero();
+    for (int64_t next = 0; next < count; next += lanes) {
+        const int64_t i = kops_min(next, count - lanes);
+        vec results = reduce(work, op, kind, by_rows, &s, i);
+        if (divisor != 1) results = vec_div(work, results, vec_real(work, divisor));
+        doubts = vec_or(doubts, vec_sub(work, results, results));
+        vec_store(work, out, i, lanes, results);
+    }
+    return op <= KOPS_REDUCE_MAX || !vec_any(vec_is_nan(work, doubts));
+}
+
+KOPS_INLINE bool run_in(kops_dtype work, kops_reduce_op op, const kops_reduce_tile *tile,
+                        double divisor, void *out) {
+#define RUN(op, kind, by_rows) run_as(work, KOPS_REDUCE_##op, kind, by_rows, tile, divisor, out)
+#define SUM(kind) (tile->by_rows ? RUN(SUM, kind, true) : RUN(SUM, kind, false))
+    switch (op) {
+    case KOPS_REDUCE_MIN: return RUN(MIN, PLAIN, false);
+    case KOPS_REDUCE_MAX: return RUN(MAX, PLAIN, false);
+    case KOPS_REDUCE_MOMENTS: return RUN(MOMENTS, PLAIN, false);
+    case KOPS_REDUCE_LOGSUMEXP: return RUN(LOGSUMEXP, PLAIN, false);
+    case KOPS_REDUCE_NORM2: return SUM(SQUARE);
+    default: return tile->terms.b.data ? SUM(PRODUCT) : SUM(PLAIN);
+    }
+}
+
+static bool run(const kops_reduce_task *task, const kops_reduce_tile *tile, int result, void *out) {
+    const kops_reduce_op op =
+        task->op == KOPS_REDUCE_MOMENTS && result == 0 ? KOPS_REDUCE_MEAN : task->op;
+    const double depth = (double)task->depth;
+    const double divisor = op == KOPS_REDUCE_MEAN      ? depth
+                           : op == KOPS_REDUCE_MOMENTS ? depth - task->ddof
+                                                       : 1;
+    if (kops_tile_states(tile) < vec_lanes(task->work) || !(divisor >= 1 && divisor <= depth))
+        return false;
+    return task->work == KOPS_F32 ? run_in(KOPS_F32, op, tile, divisor, out)
+                                  : run_in(KOPS_F64, op, tile, divisor, out);
+}
+
+const struct kops_shallow_kernels VEC_TARGET(kops_shallow_kernels) = {longest_row, run};
