@@ -4,7 +4,7 @@ libkops_a_SOURCES += \
 	normalize/task.h normalize/record.h normalize/statistic.h normalize/lines.h \
 	normalize/cpu/kernels.h normalize/cpu/lanes.h \
 	normalize/cpu/batch.h normalize/cpu/normalize_cpu.c normalize/cpu/table.c \
-	normalize/cpu/fusion.h normalize/cpu/fusion.c \
+	normalize/cpu/fusion.h normalize/cpu/fusion_cut.c normalize/cpu/fusion.c \
 	normalize/cpu/mapper.h normalize/cpu/mapper.c
 
 kernel_sources += \

@@ -15,7 +15,24 @@ typedef struct kops_fusion {
     int64_t buffer_bytes, bytes; /* of one port that needs a buffer, and of a worker's memory */
 } kops_fusion;
 
-/* Says whether the sample, which has elements, suits a fused kernel. Only shapes have a say. */
+/* The dtype in which a kernel takes an operand. */
+static inline kops_dtype kops_fused_dtype(const kops_fusion *f, int operand) {
+    if (operand == KOPS_FUSED_WEIGHT || operand == KOPS_FUSED_BIAS) return f->tile.task->work;
+    return operand == KOPS_FUSED_OUT ? f->tile.stored : f->terms;
+}
+
+static inline bool kops_fused_needs_buffer(const kops_fusion *f, int operand) {
+    const kops_normalization *task = f->tile.task;
+    const void *present[] = {task, task, task->weight, task->bias, task->addend, task->sum};
+    if (!present[operand]) return false;
+    const kops_operand *x = &f->plan.operands[operand];
+    if ((operand == KOPS_FUSED_WEIGHT || operand == KOPS_FUSED_BIAS) &&
+        kops_is_splat(&f->tiling, x))
+        return x->dtype != task->work || x->uneven;
+    return !kops_is_direct(&f->tiling, x, kops_fused_dtype(f, operand));
+}
+
+/* Says whether the sample, which has elements, suits a fused kernel. Threads have no say. */
 bool kops_fusion_cut(kops_fusion *f, const kops_normalization *task, int64_t sample);
 
 /* Normalizes tiles begin to end - 1. */

@@ -4,8 +4,7 @@
  * vector at a time. A batch is measured, and mapped while it is in the cache. Meanwhile the next
  * one is fetched from memory. */
 #include "normalize/cpu/lanes.h"
-
-enum { MOST_LANES = VEC_BYTES / 4 };
+#include "reduce/cpu/across.h"
 
 KOPS_INLINE int64_t batch_for(kops_dtype work, int64_t depth) {
     const int64_t lanes = vec_lanes(work);
@@ -13,38 +12,11 @@ KOPS_INLINE int64_t batch_for(kops_dtype work, int64_t depth) {
     return kops_max(KOPS_BATCH_BYTES / kops_round_up(depth * kops_size(work), VEC_BYTES), 1);
 }
 
-KOPS_INLINE vec swap_pieces(vec v, int bytes) {
-    return bytes >= 8 ? vec_swap(v, bytes) : (vec)((vec_u64)v << 32 | (vec_u64)v >> 32);
-}
-
-/* Lane i gets the sum, or the maximum, of all lanes of v[i]. Rows pair off at each step, so this
- * takes one shuffle for each, where a row alone would take one for each step. */
-KOPS_INLINE vec across(kops_dtype work, bool maximum, const vec *rows) {
-    const int size = (int)kops_size(work), lanes = VEC_BYTES / size;
-    const vec numbers = vec_lane_numbers(vec_integer_like(work));
-    vec v[MOST_LANES];
-    KOPS_UNROLL
-    for (int i = 0; i < lanes; i++) v[i] = rows[i];
-    KOPS_UNROLL
-    for (int step = 1; step <= __builtin_ctz((unsigned)lanes); step++) {
-        const int half = lanes >> step;
-        const vec low = vec_equal(vec_integer_like(work),
-                                  vec_and(numbers, vec_bits(work, (uint64_t)half)), vec_zero());
-        KOPS_UNROLL
-        for (int i = 0; i < half; i++) {
-            const vec own = vec_select(low, v[i], v[i + half]);
-            const vec other = swap_pieces(vec_select(low, v[i + half], v[i]), half * size);
-            v[i] = maximum ? vec_max(work, own, other) : vec_add(work, own, other);
-        }
-    }
-    return v[0];
-}
-
 /* Only the first `count` rows exist. The other lanes get what lane 0 does. */
 #define DEFINE_ACROSS(name, type, maximum)                                          \
     KOPS_APART vec name(vec *rows, int64_t count) {                                 \
         for (int64_t i = count; i < vec_lanes(KOPS_##type); i++) rows[i] = rows[0]; \
-        return across(KOPS_##type, maximum, rows);                                  \
+        return vec_across(KOPS_##type, maximum, rows);                              \
     }
 DEFINE_ACROSS(sums_f32, F32, false)
 DEFINE_ACROSS(sums_f64, F64, false)
@@ -92,7 +64,8 @@ KOPS_INLINE vec_line measure_rows(kops_dtype stored, const kops_fused_tile *t,
                                   vec *doubtful) {
     const kops_dtype work = kops_lane_type(stored);
     const bool rms = t->task->kind == KOPS_NORM_RMS;
-    vec centres = vec_zero(), moved = vec_not(vec_zero()), offsets[MOST_LANES], squares[MOST_LANES];
+    vec centres = vec_zero(), moved = vec_not(vec_zero()), offsets[VEC_MOST_LANES],
+        squares[VEC_MOST_LANES];
     for (int moves = 0;; moves++) {
         for (int64_t i = 0; i < count; i++) {
             if (moves && !vec_is_set(work, moved, i)) continue;
@@ -240,7 +213,7 @@ KOPS_INLINE void soften(kops_dtype stored, const kops_fused_tile *tile) {
     const int64_t pitch = kops_round_up(t.depth * kops_size(work), VEC_BYTES);
     for (int64_t first = 0; first < t.count; first += batch) {
         const int64_t count = kops_min(batch, t.count - first);
-        vec rows[MOST_LANES];
+        vec rows[VEC_MOST_LANES];
         for (int64_t i = 0; i < count; i++)
             rows[i] = row_maxima(stored, kops_panel_row(t.in, first + i), t.depth);
         const vec pivots = vec_softmax_pivot(work, work == KOPS_F32 ? maxima_f32(rows, count)

@@ -65,8 +65,9 @@ static kops_status place_samples(batch_job *job, bool may_fuse) {
     return KOPS_OK;
 }
 
+/* Once nothing can fail, and before the results are written, `copy` gets the terms of `source`. */
 static kops_status run(kops_call *call, const kops_normalization *task, bool may_fuse,
-                       const kops_tensor *sum) {
+                       const kops_tensor *copy, const kops_normalization *source) {
     /* Planning a sample, or one exponential, takes about as long as moving this many bytes. */
     enum { SAMPLE_COST = 8 << 10, EXP_COST = 16 };
     const int64_t size = kops_size(task->in.samples->dtype) + kops_size(task->out.samples->dtype) +
@@ -81,8 +82,10 @@ static kops_status run(kops_call *call, const kops_normalization *task, bool may
 
     KOPS_TRY(place_samples(&job, may_fuse));
     KOPS_TRY(kops_scratch(call, b->workers * job.worker_bytes, &job.memory));
+    b->task = source;
     if (b->records) KOPS_TRY(kops_fill_table(b));
-    if (sum) KOPS_TRY(kops_copy_within(call, sum, task->in.samples));
+    b->task = task;
+    if (copy) KOPS_TRY(kops_copy_within(call, copy, source->in.samples));
     kops_parallel_for(call, b->workers, task->elements, take_elements, &job);
     if (b->records) kops_save_table(b);
     return KOPS_OK;
@@ -98,7 +101,27 @@ static kops_status run_on_stored_terms(kops_call *call, const kops_normalization
     KOPS_TRY(kops_set_terms_apart(call, task, &terms, &plain));
     KOPS_TRY(kops_map_host(call, &map, &terms,
                            (const kops_tensor *[]){task->in.samples, task->addend}, 2));
-    return run(call, &plain, false, task->sum);
+    return run(call, &plain, false, task->sum, &plain);
+}
+
+/* Whether x and out move least along different axes, and no tile here would have them both. */
+static bool layouts_clash(const kops_normalization *task, bool may_fuse) {
+    const kops_tensor *in = task->in.samples, *out = task->out.samples;
+    if (task->in.count != 1 || task->addend || in->dtype != out->dtype ||
+        task->elements <= KOPS_TILE_BYTES)
+        return false;
+    kops_fusion f;
+    kops_plan_fused(&f.plan, task, 0);
+    const int own = kops_finest_axis(&f.plan, &f.plan.operands[KOPS_FUSED_OUT], 0);
+    if (own <= 0) return false;
+    return (!kops_plan_reduces(&f.plan, 0) && !kops_plan_reduces(&f.plan, own)) || !may_fuse ||
+           !kops_fusion_cut(&f, task, 0);
+}
+
+static kops_status run_in_output(kops_call *call, const kops_normalization *task, bool may_fuse) {
+    kops_normalization in_place = *task;
+    in_place.in = task->out, in_place.in_place = true;
+    return run(call, &in_place, may_fuse, task->out.samples, task);
 }
 
 kops_status kops_normalize_cpu(kops_call *call, const kops_normalization *task) {
@@ -106,5 +129,6 @@ kops_status kops_normalize_cpu(kops_call *call, const kops_normalization *task) 
     kops_fusion f;
     if (task->addend && !(may_fuse && kops_fusion_cut(&f, task, 0)))
         return run_on_stored_terms(call, task);
-    return run(call, task, may_fuse, NULL);
+    if (layouts_clash(task, may_fuse)) return run_in_output(call, task, may_fuse);
+    return run(call, task, may_fuse, NULL, task);
 }

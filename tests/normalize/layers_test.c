@@ -53,6 +53,16 @@ TEST("/normalize/layers/every-tiling-works") {
     }
 }
 
+HOST_TEST("/normalize/layers/x-and-out-may-run-along-different-axes") {
+    for (axis_mask axes = 1; axes < every_axis(3); axes++) {
+        const grouping g = {SHAPE(41, 19, 37), axes};
+        layer l = equipped((layer_kind)random_in(0, LOG_SOFTMAX), PICK(floating), g, TRANSPOSED);
+        l.math = axes % 3 ? KOPS_MATH_DEFAULT : KOPS_MATH_REPRODUCIBLE;
+        check_layer(l);
+        release_all();
+    }
+}
+
 TEST("/normalize/layers/streamed-rows-work-at-any-alignment") {
     EACH_KIND(kind) {
         layer l = equipped(kind, floating[kind % 4], (grouping){SHAPE(17, 1101), AXIS(1)}, OFFSET);
@@ -62,10 +72,10 @@ TEST("/normalize/layers/streamed-rows-work-at-any-alignment") {
     }
 }
 
-/* The second grouping has two axes that do not merge, so its statistics come first. */
+/* The second grouping has two long axes that do not merge, so its statistics come first. */
 HOST_TEST("/normalize/layers/work-backwards-where-loads-would-chase-stores") {
     const grouping groupings[] = {{SHAPE(17, 1101), AXIS(1)},
-                                  {SHAPE(2, 3, 301), AXIS(0) | AXIS(2)}};
+                                  {SHAPE(2, 3, 601), AXIS(0) | AXIS(2)}};
     EACH_KIND(kind) EACH(grouping, g, groupings) {
         layer l = equipped(kind, PICK(floating), *g, DENSE);
         l.small_caches = one_in(2);
