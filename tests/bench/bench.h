@@ -86,6 +86,7 @@ struct bench_problem {
     /* The work that no solution can avoid, besides writing out. Both 0: too little to measure. */
     int64_t bytes_read, multiply_adds;
     kops_dtype multiplied_as;
+    bool computes; /* functions such as exp take longer than that, however well they are done */
 
     bench_entry entries[MOST_ENTRIES];
     int entry_count;

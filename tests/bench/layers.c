@@ -81,6 +81,7 @@ static void prepare(bench_problem *p, run_fn *in_kops, step_kind kind) {
     p->out = bench_output(row, row->shape);
     *(step_kind *)(p->extra = bench_alloc(sizeof kind)) = kind;
     p->truth = true_result;
+    p->computes = kind >= STEP_SOFTMAX;
     p->bound = 16 * bench_epsilon(row->dtype);
     p->bytes_read = bench_traffic(&p->a);
     bench_enter(p, KOPS, in_kops, p);

@@ -16,6 +16,7 @@ static const char usage[] =
     "  --csv FILE    also write the figures to FILE\n"
     "  --seconds S   time each contestant for S seconds a row (default 0.12, or in a sweep 0.02)\n"
     "  --cap N       cut each extent down to N, for a quick check\n"
+    "  --scale N     multiply each row's first extent, or its batch, by N\n"
     "  --sweep N     run N random cases in place of the rows, and rank them\n"
     "  --from N      the number of the sweep's first case (default 1)\n"
     "  --most N      leave out the sweep's cases with more than N elements\n"
@@ -25,7 +26,7 @@ static const char usage[] =
 typedef struct settings {
     const char *filter, *csv_path;
     double seconds;
-    int64_t cap, sweep, from, most;
+    int64_t cap, scale, sweep, from, most;
     bool list;
 } settings;
 
@@ -41,16 +42,14 @@ static int64_t whole_number(int least, const char *rule) {
 }
 
 static settings parse(int argc, char **argv) {
-    static const struct option options[] = {{"csv", required_argument, NULL, 'c'},
-                                            {"seconds", required_argument, NULL, 's'},
-                                            {"cap", required_argument, NULL, 'n'},
-                                            {"list", no_argument, NULL, 'l'},
-                                            {"sweep", required_argument, NULL, 'w'},
-                                            {"from", required_argument, NULL, 'f'},
-                                            {"most", required_argument, NULL, 'm'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    settings s = {.filter = "", .seconds = -1, .cap = INT64_MAX, .from = 1, .most = INT64_MAX};
+    static const struct option options[] = {
+        {"csv", required_argument, NULL, 'c'},   {"seconds", required_argument, NULL, 's'},
+        {"cap", required_argument, NULL, 'n'},   {"list", no_argument, NULL, 'l'},
+        {"scale", required_argument, NULL, 'x'}, {"sweep", required_argument, NULL, 'w'},
+        {"from", required_argument, NULL, 'f'},  {"most", required_argument, NULL, 'm'},
+        {"help", no_argument, NULL, 'h'},        {0}};
+    settings s = {
+        .filter = "", .seconds = -1, .cap = INT64_MAX, .scale = 1, .from = 1, .most = INT64_MAX};
     char *end;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
@@ -62,6 +61,7 @@ static settings parse(int argc, char **argv) {
                 bench_fail(optarg, "--seconds takes a number from 0 to 3600");
             break;
         case 'n': s.cap = whole_number(4, "--cap takes a whole number from 4 up"); break;
+        case 'x': s.scale = whole_number(1, "--scale takes a whole number from 1 up"); break;
         case 'w': s.sweep = whole_number(1, "--sweep takes a whole number from 1 up"); break;
         case 'f': s.from = whole_number(1, "--from takes a whole number from 1 up"); break;
         case 'm': s.most = whole_number(1, "--most takes a whole number from 1 up"); break;
@@ -71,7 +71,9 @@ static settings parse(int argc, char **argv) {
     }
     if (optind < argc) s.filter = argv[optind++];
     if (optind < argc) bench_fail(argv[optind], "there can be only one REGEX");
-    if (s.sweep && s.cap < INT64_MAX) bench_fail("--cap", "a sweep takes --most instead");
+    if (s.sweep && (s.cap < INT64_MAX || s.scale > 1))
+        bench_fail("--sweep", "its cases cannot be capped or scaled");
+    if (s.scale > 1000) bench_fail("--scale", "the most is 1000");
     if (s.seconds < 0) s.seconds = s.sweep ? 0.02 : 0.12;
     return s;
 }
@@ -86,6 +88,10 @@ static void run_alone(void *state) {
 
 /* Returns whether kops was right. */
 static bool run_row(const char *name, bench_row row, const settings *s, FILE *csv) {
+    if (row.batch)
+        row.batch *= (int)s->scale;
+    else
+        row.shape[0] *= s->scale;
     for (int axis = 0; axis < COUNT(row.shape); axis++)
         if (row.shape[axis] > s->cap) row.shape[axis] = s->cap;
     if (row.batch > s->cap) row.batch = (int)s->cap;

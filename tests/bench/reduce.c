@@ -137,6 +137,7 @@ static void prepare_from_terms(bench_problem *p, run_fn *run) {
     p->a = bench_strided(p->row->dtype, p->row->shape, p->row->strides.a, 0, 16);
     prepare(p, run);
     p->truth = true_statistic;
+    p->computes = p->row->op == KOPS_LOGSUMEXP;
     p->bound = 16 * bench_epsilon(p->row->dtype);
 }
 

@@ -126,8 +126,8 @@ void report_row(FILE *csv, const char *name, const bench_problem *p,
     printf("\n");
     fflush(stdout);
     if (sweeping) {
-        const bool streams =
-            !p->multiply_adds && p->bytes_read + bench_bytes(&p->out) > STREAMING_BYTES;
+        const bool streams = !p->multiply_adds && !p->computes &&
+                             p->bytes_read + bench_bytes(&p->out) > STREAMING_BYTES;
         const double alone = results[ALONE].seconds / results[KOPS].seconds;
         ranking_add(name, (double[RANKINGS]){f.over_peer, streams ? f.of_limit : 0, alone});
     }
