@@ -70,6 +70,18 @@ KOPS_INLINE vec lane_clamp(kops_dtype type, vec x, vec low, vec high) {
     return vec_minimum(type, vec_maximum(type, x, low), high);
 }
 
+KOPS_INLINE vec lane_number_or(kops_dtype type, vec x, vec other) {
+    return vec_select(vec_equal(type, x, x), x, other);
+}
+
+KOPS_INLINE vec lane_fmin(kops_dtype type, vec a, vec b) {
+    return vec_minimum(type, lane_number_or(type, a, b), lane_number_or(type, b, a));
+}
+
+KOPS_INLINE vec lane_fmax(kops_dtype type, vec a, vec b) {
+    return vec_maximum(type, lane_number_or(type, a, b), lane_number_or(type, b, a));
+}
+
 KOPS_INLINE vec lane_relu(kops_dtype type, vec x) {
     return vec_unless(vec_less_equal(type, x, vec_zero()), x);
 }

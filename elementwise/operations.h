@@ -85,6 +85,8 @@ enum {
     X(POW,         vec_pow,          2, 24, KOPS_FLOATING)                                \
     X(ATAN2,       vec_atan2,        2, 16, KOPS_FLOATING)                                \
     X(HYPOT,       vec_hypot,        2, 10, KOPS_FLOATING)                                \
+    X(FMIN,        lane_fmin,        2,  2, KOPS_FLOATING)                                \
+    X(FMAX,        lane_fmax,        2,  2, KOPS_FLOATING)                                \
     X(FMA,         vec_fma,          3,  0, KOPS_WRAPS | KOPS_HOT)                        \
     X(WHERE,       lane_where,       3,  0, KOPS_CHOOSES | KOPS_WRAPS | KOPS_CLOSED)      \
     X(CLAMP,       lane_clamp,       3,  0, KOPS_CLOSED)                                  \

@@ -19,6 +19,7 @@ const meaning meanings[] = {
     S(BIT_AND, "bit_and", "&", 6), S(BIT_OR, "bit_or", "|", 4), S(BIT_XOR, "bit_xor", "^", 5),
     S(SHIFT_LEFT, "shift_left", "<<", 9), S(SHIFT_RIGHT, "shift_right", ">>", 9),
     S(DIV, "div", "/", 11), S(POW, "pow", "**", 13), F(ATAN2, "atan2"), F(HYPOT, "hypot"),
+    F(FMIN, "fmin"), F(FMAX, "fmax"),
     F(FMA, "fma"), S(WHERE, "where", "?", 1), F(CLAMP, "clamp"), F(LERP, "lerp")};
 // clang-format on
 
@@ -37,7 +38,7 @@ bool is_bitwise(kops_op op) {
 bool is_exact(kops_op op, kops_dtype work) {
     if (op == KOPS_OP_FLOOR_DIV) return work == KOPS_I64;
     return !is_always_floating(op) || op == KOPS_OP_RECIPROCAL || op == KOPS_OP_SQRT ||
-           op == KOPS_OP_DIV;
+           op == KOPS_OP_DIV || op == KOPS_OP_FMIN || op == KOPS_OP_FMAX;
 }
 
 static real lesser(real a, real b) {
@@ -126,6 +127,8 @@ real result_of(kops_op op, kops_dtype work, const real *x) {
     case KOPS_OP_MUL: return fused(work, -0.0, a, b);
     case KOPS_OP_MINIMUM: return lesser(a, b);
     case KOPS_OP_MAXIMUM: return greater(a, b);
+    case KOPS_OP_FMIN: return isnan(a) ? b : isnan(b) ? a : lesser(a, b);
+    case KOPS_OP_FMAX: return isnan(a) ? b : isnan(b) ? a : greater(a, b);
     case KOPS_OP_EQ: return a == b;
     case KOPS_OP_NE: return a != b;
     case KOPS_OP_LT: return a < b;

@@ -11,7 +11,7 @@ typedef struct meaning {
     const char *symbol; /* in formulas, if it has one */
 } meaning;
 
-extern const meaning meanings[56];
+extern const meaning meanings[58];
 
 int inputs_of(kops_op op);
 bool is_always_floating(kops_op op);

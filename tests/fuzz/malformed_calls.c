@@ -109,7 +109,7 @@ CALL(unary) {
 }
 
 CALL(binary) {
-    return kops_binary(ctx, op(a, KOPS_OP_SUB, KOPS_OP_SHIFT_RIGHT, KOPS_OP_DIV, KOPS_OP_HYPOT),
+    return kops_binary(ctx, op(a, KOPS_OP_SUB, KOPS_OP_SHIFT_RIGHT, KOPS_OP_DIV, KOPS_OP_FMAX),
                        X(0), X(1), X(2));
 }
 

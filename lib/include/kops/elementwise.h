@@ -36,6 +36,7 @@ typedef enum kops_op {
     KOPS_OP_BIT_AND, KOPS_OP_BIT_OR, KOPS_OP_BIT_XOR, KOPS_OP_SHIFT_LEFT, KOPS_OP_SHIFT_RIGHT,
     /* (F) */
     KOPS_OP_DIV = 250, KOPS_OP_POW, KOPS_OP_ATAN2, KOPS_OP_HYPOT,
+    KOPS_OP_FMIN, KOPS_OP_FMAX, /* as minimum and maximum, but NaN loses to a number; exact */
 
     KOPS_OP_FMA = 300, /* a * b + c */
     KOPS_OP_WHERE,     /* a ? b : c; a has no say in the compute type */
