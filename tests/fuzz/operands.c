@@ -85,6 +85,9 @@ static bool can_be_the_same_view(const kops_tensor *out, const kops_tensor *x) {
     if (x->ndim != out->ndim || dtype_bytes(x->dtype) != dtype_bytes(out->dtype)) return false;
     for (int i = 0; i < x->ndim; i++)
         if (x->shape[i] != out->shape[i] || !x->stride[i]) return false;
+    for (int i = 0; i < x->ndim; i++)
+        for (int j = 0; j < i; j++)
+            if (x->stride[i] == x->stride[j] && x->shape[i] > 1 && x->shape[j] > 1) return false;
     return true;
 }
 
@@ -128,8 +131,14 @@ static void sprinkle(const kops_tensor *x) {
             one_in(8) ? PICK(specials) : favourite);
 }
 
+/* As in a sliding window, an axis takes the smaller stride of another. */
+static void slide(kops_tensor *x) {
+    int64_t *a = &x->stride[random_in(0, x->ndim - 1)], *b = &x->stride[random_in(0, x->ndim - 1)];
+    if (*a > 0 && *b > 0) *a = *b = MIN(*a, *b);
+}
+
 kops_tensor draw_input(style s, kops_dtype dtype, shape extents) {
-    const kops_tensor x = place(dtype, extents, s.mixed_layouts ? random_layout() : s.layout);
+    kops_tensor x = place(dtype, extents, s.mixed_layouts ? random_layout() : s.layout);
     const real least = is_floating(dtype) ? tiniest_of(dtype) : 1, most = most_of(dtype) / 2;
     const real size = one_in(4)   ? least * 64
                       : one_in(3) ? most
@@ -144,6 +153,7 @@ kops_tensor draw_input(style s, kops_dtype dtype, shape extents) {
     default: randomize(&x, ORDINARY);
     }
     if (one_in(5)) sprinkle(&x);
+    if (s.mixed_layouts && x.ndim > 1 && one_in(5)) slide(&x);
     return x;
 }
 

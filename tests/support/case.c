@@ -139,9 +139,10 @@ static const char *run_on_path(const test_case *c, kops_context *ctx, placement 
         if (r->any_accepted && memcmp(r->latest, r->accepted, r->bytes) == 0) continue;
         why = judge(c, r->latest);
         if (why) return why;
-        /* Which of two NaNs a product passes on depends on its tiles, and so on the threads. */
+        /* Which of two NaNs passes on depends on the loop that meets them, and so on a product's
+         * tiles, or on where a thread's buffer lies. */
         const bool differs = !r->any_accepted || !same_but_for_nans(c, r->latest, r->accepted);
-        if (i > 0 && same_for_any_threads && (differs || !vary_context))
+        if (i > 0 && same_for_any_threads && differs)
             return on_gpu() ? "the bits differ from run to run"
                             : "the bits differ from those of one thread";
         if (r->any_accepted && differs && kops_get_math(ctx) == KOPS_MATH_REPRODUCIBLE)

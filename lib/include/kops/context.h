@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 typedef enum kops_math {
-    /* The same bits from run to run and for any number of threads. */
+    /* The same bits from run to run and for any number of threads, NaN payloads aside. */
     KOPS_MATH_DEFAULT = 0,
     /* The same bits on every processor and GPU, for any strides or packing, and for a row alone or
      * in a batch, NaN payloads aside. KOPS_SUM and kops_dot give the exact value, rounded once to
