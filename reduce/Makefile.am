@@ -3,7 +3,7 @@ libkops_a_SOURCES += \
 	reduce/reduce.h reduce/reduce.c reduce/reduce_task.c reduce/door.h reduce/door.c \
 	reduce/cpu/reduce_cpu.c reduce/cpu/short_calls.h \
 	reduce/cpu/reducer.h reduce/cpu/reducer.c \
-	reduce/cpu/feeder.h reduce/cpu/feeder.c \
+	reduce/cpu/feeder.h reduce/cpu/feeder_cut.c reduce/cpu/feeder.c \
 	reduce/cpu/sweep.h reduce/cpu/sweep.c \
 	reduce/cpu/kernels.h reduce/cpu/total.h reduce/cpu/walker.h reduce/cpu/walk.h \
 	reduce/cpu/sums.h reduce/cpu/extremes.h reduce/cpu/rows.h reduce/cpu/across.h \

@@ -26,7 +26,7 @@ typedef struct kops_bundle {
     int count;
     int axes[KOPS_MAX_DIMS];
     int64_t extents[KOPS_MAX_DIMS];
-    int64_t unit; /* the elements of all axes but the last, which no tile divides */
+    int64_t unit; /* the elements of all axes but the last; a tile takes whole units */
 } kops_bundle;
 
 /* Axis 0 is the innermost loop. */

@@ -14,9 +14,7 @@ enum {
     JOINED_ROW = 128,
     /* A transposed tile spans at least a few cache lines of each operand. */
     TRANSPOSED_COLS = 64,
-    TRANSPOSED_BLOCK = 16, /* rows that the widest vectors turn at once */
-    /* A tile this small is mostly bookkeeping. Any buffer holds one. */
-    SMALL_TILE = BUFFERED_BYTES / sizeof(kops_value)
+    TRANSPOSED_BLOCK = 16 /* rows that the widest vectors turn at once */
 };
 
 /* The axis along which an input that crosses the output's rows is closest to adjacent, or 0. */
@@ -32,7 +30,7 @@ static int find_transposed_axis(const kops_plan *plan) {
 static bool needs_bundles(const kops_plan *plan, int transposed) {
     const int64_t cols = plan->shape[0], rows = plan->shape[transposed ? transposed : 1];
     if (kops_plan_rank(plan) < 3) return false;
-    if (cols * rows < SMALL_TILE) return true;
+    if (cols * rows < KOPS_SMALL_TILE) return true;
     if (transposed > 1 && cols < SHORT_ROW) return true;
     for (const kops_operand *x = plan->operands + 1; transposed && x < plan->operands + plan->count;
          x++)
@@ -57,9 +55,11 @@ static int next_row_axis(const kops_plan *plan, unsigned taken) {
 /* Columns take the output's first axes, and rows the inputs' first. Gives the axis of the rows. */
 static int bundle_axes(kops_plan *plan, bool *transposed) {
     for (int axis = 1; plan->shape[axis] > 1; axis++) {
+        /* Rows that are long enough take only axes so short that they would leave gaps. */
         if (plan->shape[0] >= 2 * SHORT_ROW && plan->shape[axis] > JOINED_ROW / plan->shape[0])
             break;
-        if (plan->shape[axis] >= SMALL_TILE / plan->shape[0] && next_row_axis(plan, 1) == axis)
+        /* A long axis that the inputs want too serves both sides as the rows. */
+        if (plan->shape[axis] >= KOPS_SMALL_TILE / plan->shape[0] && next_row_axis(plan, 1) == axis)
             break;
         kops_plan_bundle(plan, 0, axis);
     }
@@ -72,7 +72,7 @@ static int bundle_axes(kops_plan *plan, bool *transposed) {
         *transposed |=
             x->stride[rows] && kops_abs(x->stride[rows]) < kops_abs(x->stride[outermost]);
 
-    const int64_t enough = *transposed ? TRANSPOSED_BLOCK : SMALL_TILE / 2 / plan->shape[0];
+    const int64_t enough = *transposed ? TRANSPOSED_BLOCK : KOPS_SMALL_TILE / 2 / plan->shape[0];
     for (int axis;
          plan->shape[rows] <= enough && (axis = next_row_axis(plan, 1 | 1u << rows)) >= 0;)
         kops_plan_bundle(plan, rows, axis);
@@ -120,6 +120,33 @@ static int64_t transposed_cols(const kops_plan *plan) {
     return TRANSPOSED_COLS;
 }
 
+/* `least` is the fewest columns for a transposed tile, and 0 for any other. */
+static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least) {
+    const kops_plan *plan = tiling->plan;
+    const int64_t height = plan->shape[tiling->row_axis];
+    int64_t size = 0;
+    for (int i = 0; i < plan->count; i++) size = kops_max(size, buffered_size(tiling, map, i));
+    const int64_t direct = map->cost > COSTLY ? DIRECT_ELEMENTS / 8 : DIRECT_ELEMENTS;
+    int64_t room =
+        size ? (least || plan->bundle_count ? KOPS_TILE_BYTES : BUFFERED_BYTES) / size : direct;
+    if (least) {
+        /* Bands are made alike, since some threads may get only tiles of the last. */
+        const int64_t most = kops_min(height, room / least);
+        const int64_t even = kops_ceil_div(height, kops_ceil_div(height, most));
+        const int64_t rows = kops_min(most, kops_round_up(even, TRANSPOSED_BLOCK));
+        room = kops_min(room, rows * (room / rows / least * least));
+        tiling->cols = kops_min(tiling->cols, room / rows);
+    }
+    tiling->cols = kops_min(tiling->cols, room);
+    tiling->rows = height == 1 ? 1 : kops_min(height, room / tiling->cols);
+    /* A column of splats passes through a buffer too. */
+    tiling->rows = kops_min(tiling->rows, KOPS_TILE_BYTES / (int64_t)sizeof(kops_value));
+    /* Flat tiles that hold whole vectors keep the next tile aligned. */
+    if (tiling->flat && tiling->rows < height && tiling->rows > KOPS_CACHE_LINE)
+        tiling->rows -= tiling->rows % KOPS_CACHE_LINE;
+    kops_fit_bundles(tiling);
+}
+
 kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large) {
     const int crossing = find_transposed_axis(plan);
     if (crossing && turns_output(plan, crossing) && !needs_bundles(plan, crossing))
@@ -127,37 +154,16 @@ kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large)
     bool transposed = crossing;
     kops_tiling tiling = {.plan = plan, .row_axis = crossing ? crossing : 1};
     if (needs_bundles(plan, crossing)) tiling.row_axis = bundle_axes(plan, &transposed);
-    const int64_t height = plan->shape[tiling.row_axis];
     tiling.cols = plan->shape[0];
     tiling.flat = (!transposed || tiling.cols <= TRANSPOSED_COLS) && should_be_flat(&tiling, map);
 
     /* Tiles then follow each other along a transposed input's lines, which can be fetched ahead. */
-    const bool goes_down =
-        transposed && is_large && !plan->bundle_count && height > 2 * TRANSPOSED_BLOCK;
-
-    int64_t size = 0;
-    for (int i = 0; i < plan->count; i++) size = kops_max(size, buffered_size(&tiling, map, i));
-    const int64_t direct = map->cost > COSTLY ? DIRECT_ELEMENTS / 8 : DIRECT_ELEMENTS;
-    int64_t room =
-        size ? (transposed || plan->bundle_count ? KOPS_TILE_BYTES : BUFFERED_BYTES) / size
-             : direct;
-    if (transposed) {
-        /* Bands are made alike, since some threads may get only tiles of the last. */
-        const int64_t least = goes_down ? 2 * TRANSPOSED_COLS : transposed_cols(plan),
-                      most = kops_min(height, room / least);
-        const int64_t even = kops_ceil_div(height, kops_ceil_div(height, most));
-        const int64_t rows = kops_min(most, kops_round_up(even, TRANSPOSED_BLOCK));
-        room = kops_min(room, rows * (room / rows / least * least));
-        tiling.cols = kops_min(tiling.cols, room / rows);
-    }
-    tiling.cols = kops_min(tiling.cols, room);
-    tiling.rows = height == 1 ? 1 : kops_min(height, room / tiling.cols);
-    /* A column of splats passes through a buffer too. */
-    tiling.rows = kops_min(tiling.rows, KOPS_TILE_BYTES / (int64_t)sizeof(kops_value));
-    /* Flat tiles that hold whole vectors keep the next tile aligned. */
-    if (tiling.flat && tiling.rows < height && tiling.rows > KOPS_CACHE_LINE)
-        tiling.rows -= tiling.rows % KOPS_CACHE_LINE;
-    kops_fit_bundles(&tiling);
+    const bool goes_down = transposed && is_large && !plan->bundle_count &&
+                           plan->shape[tiling.row_axis] > 2 * TRANSPOSED_BLOCK;
+    size_tiles(&tiling, map,
+               goes_down    ? 2 * TRANSPOSED_COLS
+               : transposed ? transposed_cols(plan)
+                            : 0);
     if (goes_down) {
         kops_plan_swap(plan, 0, tiling.row_axis);
         tiling.col_axis = tiling.row_axis, tiling.row_axis = 0;

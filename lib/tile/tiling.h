@@ -9,6 +9,9 @@
 /* A buffer for one operand's part of a tile. A few must fit in L1 together. */
 enum { KOPS_TILE_BYTES = 16 << 10 };
 
+/* A tile of fewer elements is mostly bookkeeping. Any buffer holds one. */
+enum { KOPS_SMALL_TILE = 512 };
+
 #define KOPS_EVERY_AXIS (~0u)
 
 typedef struct kops_tiling {
@@ -16,6 +19,7 @@ typedef struct kops_tiling {
     int row_axis, col_axis;
     int64_t rows, cols; /* of a full tile */
     bool flat;          /* rows are short, so panels are made dense and run as one long row */
+    bool crowded; /* rows would evict each other from a cache, so only splats stay where they lie */
 } kops_tiling;
 
 /* The place of one tile. */

@@ -10,9 +10,9 @@ enum {
     LONGEST_ROW = 128 << 10,
     LONGER = 4,
     MANY_ROWS = 16,
-    DEEPEST_STRIP = 1024,   /* whose copy is near the size of L1 */
-    MOST_TURNED = 16 << 10, /* elements of a few channels, which are transposed in L2 */
-    SMALL_TILE = 1024,      /* which is mostly bookkeeping */
+    DEEPEST_STRIP = 1024,               /* whose copy is near the size of L1 */
+    MOST_TURNED = 16 << 10,             /* elements of a few channels, which are transposed in L2 */
+    BUNDLED_TILE = 2 * KOPS_SMALL_TILE, /* kept axes are bundled up to this */
     /* More rows than a cache has ways evict each other, if their pitch is a multiple of this. They
      * are copied several lines at a time, and if those outgrow L2 a table is the faster way. */
     CROWDED_PITCH = 2048,
@@ -58,9 +58,10 @@ static int choose_kept_axis(kops_fusion *f) {
     const int leader = kops_plan_reduces(plan, 0) ? KOPS_FUSED_OUT : KOPS_FUSED_IN;
     const int kept = kops_finest_axis(plan, &plan->operands[leader], plan->reduced);
     if (kept < 0) return __builtin_ctz(~plan->reduced);
-    if (!f->tile.run && (f->tile.depth < SMALL_TILE || (kept == 0 && plan->shape[0] >= STRIP / 2)))
+    if (!f->tile.run &&
+        (f->tile.depth < BUNDLED_TILE || (kept == 0 && plan->shape[0] >= STRIP / 2)))
         bundle(plan, kept, leader, plan->reduced,
-               kops_max(kops_min(SMALL_TILE / f->tile.depth, 4 * STRIP), 2));
+               kops_max(kops_min(BUNDLED_TILE / f->tile.depth, 4 * STRIP), 2));
     return kept;
 }
 
@@ -75,7 +76,7 @@ static bool cut_by_columns(kops_fusion *f, int reduced, int kept) {
     const int64_t depth = f->tile.depth;
     const bool crowded = is_crowded(&plan->operands[KOPS_FUSED_IN], reduced, depth) ||
                          is_crowded(&plan->operands[KOPS_FUSED_OUT], reduced, depth);
-    f->tiling = (kops_tiling){plan, reduced, kept, depth, 1, .flat = crowded};
+    f->tiling = (kops_tiling){plan, reduced, kept, depth, 1, .crowded = crowded};
     return depth <= (crowded && plan->shape[kept] > DEEPEST_CROWD ? DEEPEST_CROWD : DEEPEST_STRIP);
 }
 
@@ -122,7 +123,7 @@ static int count_buffers(const kops_fusion *f) {
 /* The statistics that let a tile use whole cache lines, or whole vectors. */
 static int64_t least_count(const kops_fusion *f, int kept) {
     const kops_fused_tile *t = &f->tile;
-    if (!t->by_rows) return f->tiling.flat ? CROWDED_BYTES / kops_size(t->task->work) : STRIP;
+    if (!t->by_rows) return f->tiling.crowded ? CROWDED_BYTES / kops_size(t->task->work) : STRIP;
     const int64_t *out = f->plan.operands[KOPS_FUSED_OUT].stride;
     const bool crosses = kops_abs(out[kept]) < kops_abs(out[f->tiling.col_axis]);
     return crosses && t->depth <= MOST_TURNED / STRIP ? STRIP : f->tiling.rows;

@@ -65,7 +65,8 @@ static kops_status place_samples(batch_job *job, bool may_fuse) {
     return KOPS_OK;
 }
 
-/* Once nothing can fail, and before the results are written, `copy` gets the terms of `source`. */
+/* A table's statistics are those of `source`, which is the task or has the same terms elsewhere. If
+ * there is a `copy`, it gets those terms once nothing can fail, before the task reads or writes. */
 static kops_status run(kops_call *call, const kops_normalization *task, bool may_fuse,
                        const kops_tensor *copy, const kops_normalization *source) {
     /* Planning a sample, or one exponential, takes about as long as moving this many bytes. */

@@ -3,66 +3,9 @@
 
 #include "reduce/cpu/kernels.h"
 
-enum {
-    DIRECT_ELEMENTS = 32 << 10, /* in a tile that needs no buffer: enough to hide its bookkeeping */
-    ENOUGH_TILES = 128,         /* past these, tiles grow, since streams are slow to start */
-    MOST_GROWTH = 8,
-    SHALLOW_LONG_ROW = 4,
-    REREAD_BYTES = 32 << 10, /* in such a tile of rows that is read twice, to stay in L1 */
-    REREAD_ROWS = 128        /* in a tile of columns, to hide the work on their states */
-};
-
-static bool is_one_array(const kops_reducer *r) {
-    return r->task->expr == &kops_expr_identity;
-}
-
-/* The size of the widest element that passes through a buffer, or 0 if none does. */
-static int64_t buffered_size(const kops_reducer *r, const kops_tiling *tiling) {
-    if (is_one_array(r)) return kops_buffered_size(tiling, &tiling->plan->operands[0], r->reads);
-    return kops_max(kops_evaluator_buffered_size(r->task->expr, tiling, r->reads),
-                    r->takes_products ? 0 : kops_size(r->reads));
-}
-
-/* Whether every row of a tile reads the same elements of some input. */
-static bool rows_share_input(const kops_sweep *sweep, int inputs) {
-    const kops_tiling *tiling = &sweep->tiling;
-    if (!sweep->by_rows || tiling->plan->shape[tiling->row_axis] == 1) return false;
-    for (int i = 0; i < inputs; i++) {
-        const int64_t *stride = tiling->plan->operands[i].stride;
-        if (stride[tiling->col_axis] && !stride[tiling->row_axis]) return true;
-    }
-    return false;
-}
-
-void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r) {
-    const int64_t size = kops_size(r->reads);
-    kops_sweep_orient_for(
-        sweep, plan,
-        (kops_sweep_needs){kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / size),
-                           r->task->depth <= r->shallow_row && plan->shape[0] == r->task->depth
-                               ? SHALLOW_LONG_ROW
-                               : KOPS_LONG_ROW,
-                           kops_gives_index(r->task->op)});
-    kops_sweep_bundle(sweep, plan, r->task->expr->inputs);
-    const int64_t buffered = buffered_size(r, &sweep->tiling);
-    const int64_t tiles = kops_plan_extent(plan, KOPS_EVERY_AXIS) / DIRECT_ELEMENTS;
-    const int64_t growth = r->rereads ? 1 : kops_clamp(tiles / ENOUGH_TILES, 1, MOST_GROWTH);
-    int64_t room = buffered ? KOPS_TILE_BYTES / buffered : growth * DIRECT_ELEMENTS;
-    int64_t most_cols = room;
-    if (r->rereads && !sweep->by_rows) {
-        most_cols = room / kops_min(plan->shape[sweep->tiling.row_axis], REREAD_ROWS);
-        most_cols = kops_min(most_cols, KOPS_SWEEP_WIDTH / 2);
-    } else if (r->rereads) {
-        room = kops_min(room, REREAD_BYTES / size);
-    } else if (rows_share_input(sweep, r->task->expr->inputs)) { /* which then stays in L1 */
-        most_cols = kops_min(room / 4, KOPS_TILE_BYTES / size);
-        if (!buffered) room *= 4;
-    }
-    kops_sweep_size(sweep, room, most_cols);
-}
-
 int64_t kops_feeder_bytes(const kops_reducer *r, int64_t pitch) {
-    const int64_t source = is_one_array(r) ? KOPS_TILE_BYTES : kops_evaluator_bytes(r->task->expr);
+    const int64_t source =
+        kops_reads_one_array(r) ? KOPS_TILE_BYTES : kops_evaluator_bytes(r->task->expr);
     return r->spare_planes * pitch + KOPS_TILE_BYTES + source;
 }
 
@@ -72,7 +15,7 @@ void kops_feeder_init(kops_feeder *f, const kops_reducer *r, const kops_sweep *s
     f->spare = (kops_states){memory, pitch};
     f->buffer = kops_plane(f->spare, r->spare_planes);
     char *source = f->buffer + KOPS_TILE_BYTES;
-    if (!is_one_array(r)) {
+    if (!kops_reads_one_array(r)) {
         kops_evaluator_init(&f->evaluator, r->task->expr, &sweep->tiling, isa, r->reads, source);
         return;
     }
@@ -148,8 +91,9 @@ kops_reduce_tile kops_feeder_tile(kops_feeder *f, const kops_cursor *at) {
     const kops_reducer *r = f->reducer;
     const kops_sweep *sweep = f->sweep;
     const kops_sweep_shape shape = kops_sweep_shape_at(sweep, at);
-    const kops_terms terms = is_one_array(r) ? (kops_terms){.a = kops_port_read(&f->port, at)}
-                                             : kops_evaluate(&f->evaluator, at);
+    const kops_terms terms = kops_reads_one_array(r)
+                                 ? (kops_terms){.a = kops_port_read(&f->port, at)}
+                                 : kops_evaluate(&f->evaluator, at);
     return (kops_reduce_tile){.terms = {kops_sweep_panel(sweep, terms.a, r->reads, 0),
                                         kops_sweep_panel(sweep, terms.b, r->reads, 0)},
                               .rows = shape.rows,

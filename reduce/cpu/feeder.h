@@ -15,7 +15,11 @@ typedef struct kops_feeder {
     kops_evaluator evaluator; /* for any other formula */
 } kops_feeder;
 
-/* Cuts a plan into the tiles that suit a reducer. */
+static inline bool kops_reads_one_array(const kops_reducer *r) {
+    return r->task->expr == &kops_expr_identity;
+}
+
+/* Cuts a plan into the tiles that suit a reducer, and may bundle its axes. */
 void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r);
 
 /* `pitch` is that of the states. */

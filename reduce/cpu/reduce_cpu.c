@@ -122,13 +122,13 @@ static void reduce_groups(void *context, int worker, int64_t begin, int64_t end)
     const kops_sweep *sweep = &job->sweep;
     kops_feeder f;
     char *memory = start_worker(job, &f, worker);
+    const bool shallow = is_shallow(&job->reducer, sweep);
     const kops_states results = states_at(job, memory, 0), scaled = states_at(job, memory, 1);
     kops_cursor at = {0};
     kops_cursor_seek(&at, &sweep->tiling, sweep->kept, begin);
     for (int64_t group = begin; group < end;
          group++, kops_cursor_next(&at, &sweep->tiling, sweep->kept)) {
-        if (is_shallow(&job->reducer, sweep) && reduce_shallow_group(&f, &at, results.data))
-            continue;
+        if (shallow && reduce_shallow_group(&f, &at, results.data)) continue;
         reduce_chunk(job, &f, results, &at, 0, KOPS_AS_THEY_ARE);
         const int64_t count = kops_group_size(sweep, &at);
         const unsigned wishes = finish(&job->reducer, results, count);

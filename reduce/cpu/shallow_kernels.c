@@ -11,6 +11,7 @@ enum { ROUNDINGS = 6 };
 typedef enum term {
     PLAIN,
     PRODUCT,
+    MAGNITUDE, /* of a term or a product */
     SQUARE,
     DEVIATION,  /* from the origin */
     SPREAD,     /* the square of what is left after the centre is taken off that */
@@ -19,23 +20,24 @@ typedef enum term {
 
 typedef struct source {
     vec origin, centre;
-    vec squared; /* all the bits of what was squared */
+    vec squared; /* all the bits of what a spread squared */
     kops_terms terms;
     int64_t depth;
 } source;
 
 KOPS_INLINE vec take(kops_dtype work, term kind, source *s, int64_t row, int64_t col, int64_t n) {
     vec x = vec_load(work, kops_panel_row(s->terms.a, row), col, n);
-    if (kind == PRODUCT) {
+    if (kind == PRODUCT || (kind == MAGNITUDE && s->terms.b.data)) {
         const char *b = kops_panel_row(s->terms.b, row);
-        return vec_mul(work, x, s->terms.b.splat ? vec_splat(work, b) : vec_load(work, b, col, n));
+        x = vec_mul(work, x,
+                    s->terms.b.splat ? vec_pad(work, vec_splat(work, b), n, vec_zero())
+                                     : vec_load(work, b, col, n));
     }
+    if (kind == MAGNITUDE) return vec_abs(work, x);
     if (kind >= DEVIATION) x = vec_sub(work, x, s->origin);
     if (kind == EXPONENTIAL) return vec_exp_nonpositive(work, x);
-    if (kind == SPREAD) x = vec_sub(work, x, s->centre);
-    if (kind != SQUARE && kind != SPREAD) return x;
-    s->squared = vec_or(s->squared, x);
-    return vec_mul(work, x, x);
+    if (kind == SPREAD) x = vec_sub(work, x, s->centre), s->squared = vec_or(s->squared, x);
+    return kind == SQUARE || kind == SPREAD ? vec_mul(work, x, x) : x;
 }
 
 /* Pairs of terms go to two chains in turn. */
@@ -91,22 +93,21 @@ KOPS_INLINE vec column_extremes(kops_dtype work, source *s, int64_t col, vec fli
     return vec_xor(least, flip);
 }
 
-/* A lane of NaN or infinity stands for a doubt, as do squares that may have underflowed. By rows,
- * `squared` has no lane for each row, so a sum of 0 is in doubt too. */
-KOPS_INLINE vec check_squares(kops_dtype work, const source *s, bool by_rows, vec squares) {
-    const vec tiny =
-        vec_less(work, squares, vec_real(work, (double)s->depth * kops_tiny_square(work)));
-    const vec zeros = vec_equal(work, s->squared, vec_zero());
-    return vec_or(squares, by_rows ? tiny : vec_unless(zeros, tiny));
+KOPS_INLINE vec may_have_underflowed(kops_dtype work, const source *s, vec squares) {
+    return vec_less(work, squares, vec_real(work, (double)s->depth * kops_tiny_square(work)));
 }
 
 /* Deviations from the first term are 0 for a constant, and their mean is never much more than the
  * spread, so its error does not count. */
-KOPS_INLINE vec column_spreads(kops_dtype work, source *s, int64_t col) {
+KOPS_INLINE vec column_spreads(kops_dtype work, source *s, int64_t col, vec *doubts) {
     s->origin = take(work, PLAIN, s, 0, col, vec_lanes(work));
     s->centre =
         vec_mul(work, column_sums(work, DEVIATION, s, col), vec_real(work, 1 / (double)s->depth));
-    return check_squares(work, s, false, column_sums(work, SPREAD, s, col));
+    s->squared = vec_zero();
+    const vec squares = column_sums(work, SPREAD, s, col);
+    *doubts =
+        vec_unless(vec_equal(work, s->squared, vec_zero()), may_have_underflowed(work, s, squares));
+    return squares;
 }
 
 /* Inlined here, it crashes gcc 12 on the portable path. */
@@ -114,39 +115,56 @@ KOPS_APART vec logarithm(kops_dtype work, vec x) {
     return work == KOPS_F32 ? vec_log(KOPS_F32, x) : vec_log(KOPS_F64, x);
 }
 
-/* Gives the results of a vector of rows or columns, before any division. */
+/* Gives the results of a vector of rows or columns, before any division, and may mark some as in
+ * doubt. */
 KOPS_INLINE vec reduce(kops_dtype work, kops_reduce_op op, term kind, bool by_rows, source *s,
-                       int64_t i) {
+                       int64_t i, vec *doubts) {
     const vec sign = vec_real(work, -0.0);
-    s->squared = vec_zero();
     switch (op) {
     case KOPS_REDUCE_MIN: return column_extremes(work, s, i, vec_zero());
     case KOPS_REDUCE_MAX: return column_extremes(work, s, i, sign);
-    case KOPS_REDUCE_MOMENTS: return column_spreads(work, s, i);
+    case KOPS_REDUCE_MOMENTS: return column_spreads(work, s, i, doubts);
     case KOPS_REDUCE_LOGSUMEXP:
         s->origin = column_extremes(work, s, i, sign);
         return vec_add(work, s->origin, logarithm(work, column_sums(work, EXPONENTIAL, s, i)));
     default: {
         const vec sums = by_rows ? row_sums(work, kind, s, i) : column_sums(work, kind, s, i);
-        return kind == SQUARE ? vec_sqrt(work, check_squares(work, s, by_rows, sums)) : sums;
+        if (kind != SQUARE) return sums;
+        *doubts = may_have_underflowed(work, s, sums);
+        return vec_sqrt(work, sums);
     }
     }
+}
+
+KOPS_INLINE bool is_settled_in(kops_dtype work, bool by_rows, source *s, int64_t i, vec doubts) {
+    const vec sizes =
+        by_rows ? row_sums(work, MAGNITUDE, s, i) : column_sums(work, MAGNITUDE, s, i);
+    return !vec_any(vec_and(doubts, vec_less(work, vec_zero(), sizes)));
+}
+
+/* Whether each result in doubt has only zeros for terms, or a NaN among them, and so is right. */
+KOPS_APART bool is_settled(kops_dtype work, const kops_reduce_tile *tile, int64_t i, vec doubts) {
+    source s = {.terms = tile->terms, .depth = tile->by_rows ? tile->cols : tile->rows};
+    return work == KOPS_F32 ? is_settled_in(KOPS_F32, tile->by_rows, &s, i, doubts)
+                            : is_settled_in(KOPS_F64, tile->by_rows, &s, i, doubts);
 }
 
 /* The last vector overlaps the one before it. */
 KOPS_INLINE bool run_as(kops_dtype work, kops_reduce_op op, term kind, bool by_rows,
                         const kops_reduce_tile *tile, double divisor, void *out) {
     const int64_t lanes = vec_lanes(work), count = kops_tile_states(tile);
+    const bool exact = op == KOPS_REDUCE_MIN || op == KOPS_REDUCE_MAX;
     source s = {.terms = tile->terms, .depth = by_rows ? tile->cols : tile->rows};
-    vec doubts = vec_zero();
     for (int64_t next = 0; next < count; next += lanes) {
         const int64_t i = kops_min(next, count - lanes);
-        vec results = reduce(work, op, kind, by_rows, &s, i);
+        vec doubts = vec_zero(), results = reduce(work, op, kind, by_rows, &s, i, &doubts);
         if (divisor != 1) results = vec_div(work, results, vec_real(work, divisor));
-        doubts = vec_or(doubts, vec_sub(work, results, results));
         vec_store(work, out, i, lanes, results);
+        doubts = vec_or(doubts, vec_is_nan(work, vec_sub(work, results, results)));
+        if (!exact && KOPS_UNLIKELY(vec_any(doubts)) && !is_settled(work, tile, i, doubts))
+            return false;
     }
-    return op <= KOPS_REDUCE_MAX || !vec_any(vec_is_nan(work, doubts));
+    return true;
 }
 
 KOPS_INLINE bool run_in(kops_dtype work, kops_reduce_op op, const kops_reduce_tile *tile,

@@ -1,11 +1,10 @@
-/* Chooses the tiles of a reduction. Only shapes and strides have a say, and the workers that a
- * driver asks to share them among. Where the order of additions matters, that is a constant. */
+/* Chooses the tiles of a reduction, from its shapes and strides and a number of workers. Where the
+ * order of additions matters, drivers give a constant for that number. */
 #include "reduce/cpu/sweep.h"
 
 enum {
     /* Shorter rows of the same totals are worth joining in a buffer. */
     JOINED_ROW = 128,
-    SMALL_TILE = 512, /* which is mostly bookkeeping */
     /* Folded rows this wide give enough totals to hide the latency of adding to one. */
     FOLDED_VECTORS = 4,
     /* A column of splats has to fit in a buffer. */
@@ -25,7 +24,7 @@ static int find_axis(const kops_plan *plan, bool reduced, int64_t enough, int ex
 
 static void set_axes(kops_sweep *sweep, int row_axis, int col_axis, bool flat) {
     const kops_plan *plan = sweep->tiling.plan;
-    sweep->tiling = (kops_tiling){plan, row_axis, col_axis, 1, plan->shape[col_axis], flat};
+    sweep->tiling = (kops_tiling){plan, row_axis, col_axis, 1, plan->shape[col_axis], .flat = flat};
     sweep->by_rows = kops_plan_reduces(plan, col_axis);
 }
 
@@ -55,7 +54,8 @@ static void orient_kept_inner(kops_sweep *sweep, const kops_plan *plan) {
         set_axes(sweep, reduced, 0, false);
         return;
     }
-    if (cols * kops_plan_extent(plan, plan->reduced) < SMALL_TILE && plan->shape[kept] > cols) {
+    if (cols * kops_plan_extent(plan, plan->reduced) < KOPS_SMALL_TILE &&
+        plan->shape[kept] > cols) {
         if (rows < KOPS_LONG_ROW)
             set_axes(sweep, reduced, kept, false);
         else
@@ -103,7 +103,7 @@ void kops_sweep_bundle(kops_sweep *sweep, kops_plan *plan, int inputs) {
     const int64_t *rows = &plan->shape[tiling->row_axis], *cols = &plan->shape[tiling->col_axis];
     for (int side = 0; side < (tiling->flat ? 1 : 2); side++) {
         const int axis = side ? tiling->col_axis : tiling->row_axis;
-        for (int outer; *rows * *cols < SMALL_TILE && plan->shape[axis] > 1 &&
+        for (int outer; *rows * *cols < KOPS_SMALL_TILE && plan->shape[axis] > 1 &&
                         (outer = find_partner(tiling, axis, inputs)) >= 0;)
             kops_plan_bundle(plan, axis, outer);
     }

@@ -53,7 +53,8 @@ void kops_sweep_size(kops_sweep *sweep, int64_t room, int64_t most_cols);
 void kops_sweep_share(kops_sweep *sweep, int64_t workers, int64_t most_chunks);
 
 /* Gives a sweep by columns its former width back, unless these workers need the narrower one. Wide
- * tiles read faster, and the width has no say in the order of a column's terms. */
+ * tiles read faster, and the width has no say in the order in which a column's terms join its
+ * total. */
 void kops_sweep_widen(kops_sweep *sweep, int64_t cols, int64_t workers);
 
 /* The number of outputs in the group at a cursor. */

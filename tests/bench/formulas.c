@@ -28,7 +28,7 @@ void prepare_function(bench_problem *p) {
     p->a = bench_strided(row->dtype, row->shape, row->strides.a, 0.01, 8);
     p->out = bench_output(row, row->shape);
     p->truth = true_function;
-    p->computes = row->op > KOPS_OP_SQRT;
+    p->computes = row->op != KOPS_OP_ABS && row->op != KOPS_OP_SQRT;
     p->bound = (row->op >= KOPS_OP_SIGMOID ? 4 : 2) * bench_epsilon(row->dtype);
     p->bytes_read = bench_traffic(&p->a);
     bench_enter(p, KOPS, run_function, p);

@@ -78,12 +78,18 @@ static settings parse(int argc, char **argv) {
     return s;
 }
 
-static void run_alone(void *state) {
-    const bench_problem *p = state;
-    const int threads = kops_get_threads(p->ctx);
-    bench_must(kops_set_threads(p->ctx, 1));
-    p->entries->run(p->entries->state);
-    bench_must(kops_set_threads(p->ctx, threads));
+static void release_context(void *ctx) {
+    kops_context_destroy(ctx);
+}
+
+/* The first entry is that of kops, and its state is the problem. */
+static void enter_alone(bench_problem *p) {
+    bench_problem *twin = bench_alloc(sizeof *twin);
+    *twin = *p;
+    bench_must(kops_context_create(&twin->ctx));
+    bench_defer(release_context, twin->ctx);
+    bench_must(kops_set_threads(twin->ctx, 1));
+    bench_enter(p, ALONE, p->entries->run, twin);
 }
 
 /* Returns whether kops was right. */
@@ -107,7 +113,7 @@ static bool run_row(const char *name, bench_row row, const settings *s, FILE *cs
     p.placed.a = bench_place(p.a), p.placed.b = bench_place(p.b);
     if (row.loop) bench_enter(&p, LOOP, row.loop, &p);
     bench_enter_limits(&p);
-    if (s->sweep && kops_get_threads(p.ctx) > 1) bench_enter(&p, ALONE, run_alone, &p);
+    if (s->sweep && kops_get_threads(p.ctx) > 1) enter_alone(&p);
 
     bench_result results[CONTESTANTS];
     bench_measure(&p, s->seconds, results);

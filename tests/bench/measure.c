@@ -13,7 +13,7 @@ enum {
 /* Peers promise no bound, so they are wrong only past this share of the magnitude. */
 static const double peer_bound = 1e-3;
 /* Seconds, beside which a first call's cold caches and set-up are nothing. */
-#define LONG_CALL 0.25
+#define LONG_CALL 2.0
 
 void bench_enter(bench_problem *p, contestant who, run_fn *run, void *state) {
     if (p->entry_count == MOST_ENTRIES) bench_fail(p->row->name, "too many entries");

@@ -18,15 +18,20 @@ static struct ranking {
     int cases, below_floor;
     double log_sum;
     place worst[SHOWN + 1];
-} rankings[RANKINGS] = {[BY_PEER] = {"Against the fastest peer", .floor = 0.8},
-                        [BY_LIMIT] = {"Streaming cases, against the limit", .floor = 0.5},
-                        [BY_THREADS] = {"Against kops on one thread", .floor = 0.9}};
+} rankings[RANKINGS] = {
+    [BY_PEER] = {"Against the fastest peer", .floor = 0.8},
+    [BY_LIMIT] = {"Against the limit, past 64 MiB and with no product, exp or the like",
+                  .floor = 0.5},
+    [BY_THREADS] = {"Against kops on one thread", .floor = 0.9}};
+
+static int all_cases;
 
 static int shown(const struct ranking *r) {
     return r->cases < SHOWN ? r->cases : SHOWN;
 }
 
 void ranking_add(const char *name, const double ratios[RANKINGS]) {
+    all_cases++;
     for (int i = 0; i < RANKINGS; i++) {
         struct ranking *r = &rankings[i];
         if (ratios[i] == 0) continue;
@@ -44,8 +49,9 @@ void ranking_print(void) {
          "a=i,j     an operand's strides, unless it is row-major");
     for (const struct ranking *r = rankings; r < rankings + RANKINGS; r++) {
         if (!r->cases) continue;
-        printf("\n%s: %d cases, geometric mean %.2f, %d below %.1f\n", r->title, r->cases,
-               exp(r->log_sum / r->cases), r->below_floor, r->floor);
+        printf("\n%s:\n%d of %d cases, geometric mean %.2f (each at most %d), %d below %.1f\n",
+               r->title, r->cases, all_cases, exp(r->log_sum / r->cases), CAP, r->below_floor,
+               r->floor);
         for (int i = 0; i < shown(r); i++)
             printf("%6.2f  %s\n", r->worst[i].ratio, r->worst[i].name);
     }

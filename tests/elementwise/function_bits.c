@@ -17,7 +17,8 @@ static const struct {
     {"gelu_tanh", {0xedb66fd8, 0x99315a92}},  {"floor_div", {0xf888b63c, 0x41a43a0f}},
     {"mod", {0xd258b863, 0x0af456e0}},        {"pow", {0xf0424b99, 0xd67ab58d}},
     {"atan2", {0xce453e5c, 0x11c8a5be}},      {"hypot", {0x2da9121d, 0xf4ee2169}},
-    {"lerp", {0xa04aa368, 0xef3b142c}},
+    {"lerp", {0xa04aa368, 0xef3b142c}},       {"fmin", {0xae9f16bb, 0x2f564eae}},
+    {"fmax", {0xc474e2f9, 0xb9c06322}},
 };
 
 static uint32_t recorded_sum(const meaning *f, kops_dtype dtype) {
