@@ -38,6 +38,7 @@ static int64_t pitch_for(int64_t count, kops_dtype dtype) {
 }
 
 static void lay_out_room(kops_gemm_job *job) {
+    enum { SHORT_ROW = 64 };
     const kops_gemm_plan *plan = job->plan;
     const kops_gemm_route *route = &job->route;
     const kops_gemm_microkernel *kernel = route->kernel;
@@ -53,6 +54,10 @@ static void lay_out_room(kops_gemm_job *job) {
     job->keeps_a = !job->a_in_place && plan->n > cols &&
                    kops_min(rows, KOPS_GEMM_BAND) * job->a_pitch <= MOST_KEPT_BYTES;
     if (!job->keeps_a) job->a_pitch = pitch_for(route->block_depth, kernel->a);
+    /* Short rows without gaps are converted as one run. */
+    if (!job->keeps_a && plan->k == route->block_depth && plan->k <= SHORT_ROW &&
+        kernel->group == 1)
+        job->a_pitch = plan->k * kops_size(kernel->a);
     const int64_t kept = kops_max(job->sums_pitch, job->keeps_a ? job->a_pitch : 0);
     if (kept && rows > KOPS_GEMM_BAND)
         rows = kops_ceil_div(rows, kops_ceil_div(rows, kops_max(MOST_KEPT_BYTES / kept, 1)));
@@ -64,7 +69,8 @@ static void lay_out_room(kops_gemm_job *job) {
     const int64_t panel_bytes = kops_gemm_panel_room(job, route->block_depth);
     job->a_offset = sizeof(kops_gemm_stage);
     const int64_t a_rows = job->keeps_a ? rows : kops_min(rows, KOPS_GEMM_BAND);
-    job->b_offset = job->a_offset + (a_rows + (kernel->pair_rows ? a_rows % 2 : 0)) * job->a_pitch;
+    const int64_t a_bytes = (a_rows + (kernel->pair_rows ? a_rows % 2 : 0)) * job->a_pitch;
+    job->b_offset = job->a_offset + kops_round_up(a_bytes, KOPS_CACHE_LINE);
     job->b_terms_offset = job->b_offset + kops_round_up(panels * panel_bytes, KOPS_CACHE_LINE);
     job->sums_offset = job->b_terms_offset + (kernel->find_b_terms ? pitch_for(cols, KOPS_I32) : 0);
     job->room_bytes = job->sums_offset + rows * job->sums_pitch;

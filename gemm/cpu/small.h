@@ -96,8 +96,27 @@ KOPS_INLINE bool kops_small_cut_converted(kops_small_job *job) {
     return longest <= SHORT_ROW && s->n <= SHORT_ROW / 2 && s->k <= KOPS_SMALL_FOLD_DEPTH * s->n;
 }
 
-/* The same where all dtypes are the kernel's. A product is small if it is over before a second
- * thread would pay, or if it has many short rows and b stays in L1. */
+/* The same for many rows that need no conversion, against a b that stays in a cache. */
+KOPS_INLINE bool kops_small_cut_tall(kops_small_job *job, bool b_fits) {
+    enum {
+        /* Tiles go down a task's rows, and memory follows that only if those are short. */
+        SHORT_ROW_BYTES = 512,
+        MOST_DEPTH = 128,
+        TASK_ROWS = 8 * KOPS_SMALL_ROWS,
+        /* Along longer rows, these tiles beat a microkernel's only by their quicker start. */
+        SHALLOW = 32,
+        SHALLOW_B_BYTES = 128 << 10 /* half of the smallest L2 */
+    };
+    const kops_gemm_small *s = &job->shape;
+    const int64_t row_bytes = s->n * kops_size(job->type);
+    job->task_rows = row_bytes <= SHORT_ROW_BYTES ? TASK_ROWS : KOPS_SMALL_ROWS;
+    if (row_bytes <= SHORT_ROW_BYTES) return b_fits && s->k <= MOST_DEPTH;
+    return !job->staged && s->m >= TASK_ROWS && s->k <= SHALLOW &&
+           s->k * row_bytes <= SHALLOW_B_BYTES;
+}
+
+/* For all products that need none. One that is over before a second thread would pay is one task.
+ */
 KOPS_INLINE bool kops_small_cut(kops_small_job *job) {
     enum {
         /* Cycles, or twice as many for rows that could not be shared. */
@@ -105,22 +124,17 @@ KOPS_INLINE bool kops_small_cut(kops_small_job *job) {
         /* A tile uses few of its lanes on rows of c below this many bytes. Where a is large and k
          * is long, lanes along k or m then repay a route. */
         NARROW = 16,
-        LARGE_A = 4096,
-        LONG_K = 32,
-        /* Tiles go down c, and memory does not follow that in longer rows. */
-        MOST_ROW_BYTES = 512,
-        MOST_DEPTH = 128,
-        TASK_ROWS = 8 * KOPS_SMALL_ROWS
+        LARGE_A = 4096
     };
     const kops_gemm_small *s = &job->shape;
-    const int64_t size = kops_size(job->type), row_bytes = s->n * size;
+    const int64_t row_bytes = s->n * kops_size(job->type);
     if (kops_small_bytes(job, s->m) <= KOPS_SMALL_BYTES) return true;
     const bool b_fits = s->k * row_bytes <= KOPS_SMALL_BYTES;
     if (job->staged && !b_fits) return false;
-    if (!job->dots && row_bytes < NARROW && s->k > LONG_K && s->m * s->k > LARGE_A) return false;
-    if (kops_small_cycles(job, s->m) < BRIEF * (s->m <= KOPS_GEMM_MOST_ROWS ? 2 : 1)) return true;
-    job->task_rows = TASK_ROWS;
-    return b_fits && s->k <= MOST_DEPTH && row_bytes <= MOST_ROW_BYTES;
+    const bool narrow = !job->dots && row_bytes < NARROW && s->k >= KOPS_SMALL_FOLD_DEPTH * s->n;
+    if (narrow && s->m * s->k > LARGE_A) return false;
+    return kops_small_cycles(job, s->m) < BRIEF * (s->m <= KOPS_GEMM_MOST_ROWS ? 2 : 1) ||
+           kops_small_cut_tall(job, b_fits);
 }
 
 /* Tells whether c = alpha * a @ b + beta * c is small, and if so readies the job. The last two axes

@@ -81,9 +81,9 @@ TEST("/gemm/small/bytes-stay-exact") {
 }
 
 TEST("/gemm/small/many-rows-meet-a-small-b") {
-    static const sizes all[] = {{2000, 3, 3},  {301, 17, 40}, {5, 401, 6},
-                                {97, 32, 128}, {700, 32, 64}, {1, 15, 587},
-                                {2, 255, 90},  {1, 2, 1025},  {9, 700, 4}};
+    static const sizes all[] = {{2000, 3, 3},  {301, 17, 40}, {5, 401, 6},  {97, 32, 128},
+                                {700, 32, 64}, {1, 15, 587},  {2, 255, 90}, {1, 2, 1025},
+                                {9, 700, 4},   {101, 301, 9}};
     EACH(sizes, s, all)
     for (int round = 0; round < rounds(6); round++)
         check_scaled(product_of(PICK(wide), *s, PICK(layouts), PICK(layouts), PICK(layouts)));
