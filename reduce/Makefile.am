@@ -1,7 +1,7 @@
 libkops_a_SOURCES += \
 	reduce/operations.h reduce/range.h reduce/states.h \
 	reduce/reduce.h reduce/reduce.c reduce/reduce_task.c reduce/door.h reduce/door.c \
-	reduce/cpu/reduce_cpu.c reduce/cpu/short_calls.h \
+	reduce/cpu/reduce_cpu.c reduce/cpu/short_calls.h reduce/cpu/short_lines.c \
 	reduce/cpu/reducer.h reduce/cpu/reducer.c \
 	reduce/cpu/feeder.h reduce/cpu/feeder_cut.c reduce/cpu/feeder.c \
 	reduce/cpu/sweep.h reduce/cpu/sweep.c \

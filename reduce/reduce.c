@@ -122,7 +122,8 @@ kops_status kops_reduce(kops_context *ctx, kops_reduction op, const kops_tensor 
                         const kops_tensor *x, kops_axes axes) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    const bool done = kops_reduce_short(&call, op, out, x, axes);
+    const bool done = kops_reduce_short(&call, op, out, x, axes) ||
+                      kops_reduce_lines(&call, op, out, x, NULL, axes);
     return kops_call_end(&call, done ? KOPS_OK : reduce(&call, op, out, x, axes));
 }
 
@@ -130,7 +131,8 @@ kops_status kops_dot(kops_context *ctx, const kops_tensor *out, const kops_tenso
                      const kops_tensor *b, kops_axes axes) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    const bool done = kops_dot_short(&call, out, a, b, axes);
+    const bool done = kops_dot_short(&call, out, a, b, axes) ||
+                      (b && kops_reduce_lines(&call, KOPS_SUM, out, a, b, axes));
     return kops_call_end(&call, done ? KOPS_OK : dot(&call, out, a, b, axes));
 }
 

@@ -10,11 +10,12 @@ enum {
     LONGEST_ROW = 128 << 10,
     LONGER = 4,
     MANY_ROWS = 16,
-    DEEPEST_STRIP = 1024,               /* whose copy is near the size of L1 */
-    MOST_TURNED = 16 << 10,             /* elements of a few channels, which are transposed in L2 */
-    BUNDLED_TILE = 2 * KOPS_SMALL_TILE, /* kept axes are bundled up to this */
-    /* More rows than a cache has ways evict each other, if their pitch is a multiple of this. They
-     * are copied several lines at a time, and if those outgrow L2 a table is the faster way. */
+    DEEPEST_STRIP = 1024,   /* whose copy is near the size of L1 */
+    MOST_TURNED = 16 << 10, /* elements of a few channels, which are transposed in L2 */
+    FEW_TILES = 4,          /* too few to repay bundling */
+    /* More rows of a large output than a cache has ways evict each other, if their pitch is a
+     * multiple of this. They are copied several lines at a time, and if those outgrow L2 a table is
+     * the faster way. */
     CROWDED_PITCH = 2048,
     WAYS = 8,
     CROWDED_BYTES = 4 * KOPS_CACHE_LINE,
@@ -58,32 +59,32 @@ static int choose_kept_axis(kops_fusion *f) {
     const int leader = kops_plan_reduces(plan, 0) ? KOPS_FUSED_OUT : KOPS_FUSED_IN;
     const int kept = kops_finest_axis(plan, &plan->operands[leader], plan->reduced);
     if (kept < 0) return __builtin_ctz(~plan->reduced);
-    if (!f->tile.run &&
-        (f->tile.depth < BUNDLED_TILE || (kept == 0 && plan->shape[0] >= STRIP / 2)))
-        bundle(plan, kept, leader, plan->reduced,
-               kops_max(kops_min(BUNDLED_TILE / f->tile.depth, 4 * STRIP), 2));
+    const int64_t depth = f->tile.depth, tile = plan->shape[kept] * depth;
+    if (!f->tile.run && tile < KOPS_SMALL_TILE / 2 && f->tile.task->elements > FEW_TILES * tile)
+        bundle(plan, kept, leader, plan->reduced, kops_min(KOPS_SMALL_TILE / depth, 4 * STRIP));
     return kept;
-}
-
-static bool is_crowded(const kops_operand *x, int axis, int64_t rows) {
-    const int64_t pitch = kops_abs(x->stride[axis]);
-    return rows > WAYS && (pitch & -pitch) >= CROWDED_PITCH;
 }
 
 /* Each of these two says whether the depth suits it. */
 static bool cut_by_columns(kops_fusion *f, int reduced, int kept) {
     const kops_plan *plan = &f->plan;
     const int64_t depth = f->tile.depth;
-    const bool crowded = is_crowded(&plan->operands[KOPS_FUSED_IN], reduced, depth) ||
-                         is_crowded(&plan->operands[KOPS_FUSED_OUT], reduced, depth);
+    const int64_t pitch = kops_abs(plan->operands[KOPS_FUSED_OUT].stride[reduced]);
+    const bool crowded =
+        depth > WAYS && (pitch & -pitch) >= CROWDED_PITCH && f->tile.task->elements > LONGEST_ROW;
     f->tiling = (kops_tiling){plan, reduced, kept, depth, 1, .crowded = crowded};
     return depth <= (crowded && plan->shape[kept] > DEEPEST_CROWD ? DEEPEST_CROWD : DEEPEST_STRIP);
 }
 
+/* A tile takes whole cache lines of an array that lies across its rows, or threads would share
+ * them. */
 static bool cut_by_rows(kops_fusion *f, int reduced, int kept, int64_t channels) {
-    const int64_t depth = f->tile.depth;
+    const int64_t depth = f->tile.depth, extent = f->plan.shape[kept];
+    const int64_t *out = f->plan.operands[KOPS_FUSED_OUT].stride;
+    if (extent > 1 && kops_abs(out[kept]) < kops_abs(out[reduced]))
+        channels = extent * depth <= MOST_TURNED ? extent : kops_min(extent, STRIP);
     f->tiling = (kops_tiling){&f->plan, kept, reduced, channels, depth, .flat = false};
-    if (reduced) return channels * depth <= MOST_TURNED;
+    if (channels > 1) return channels * depth <= MOST_TURNED;
     return depth <= LONGEST_ROW ||
            (depth <= LONGER * LONGEST_ROW && f->tile.task->elements / depth >= MANY_ROWS);
 }
@@ -100,7 +101,7 @@ static bool orient(kops_fusion *f, const kops_normalization *task) {
     const int64_t channels = reduced ? plan->shape[0] : 1; /* which lie inside each term */
     const int kept = choose_kept_axis(f);
     const bool few = plan->shape[kept] < STRIP / 2;
-    t->by_rows = t->run || (channels < STRIP / 2 && (depth >= LONG_ROW || few));
+    t->by_rows = t->run || (channels < STRIP / 2 && (depth >= LONG_ROW || (few && !reduced)));
     if (!t->run) t->run = depth;
     return t->by_rows ? cut_by_rows(f, reduced, kept, channels) : cut_by_columns(f, reduced, kept);
 }
@@ -121,12 +122,9 @@ static int count_buffers(const kops_fusion *f) {
 }
 
 /* The statistics that let a tile use whole cache lines, or whole vectors. */
-static int64_t least_count(const kops_fusion *f, int kept) {
-    const kops_fused_tile *t = &f->tile;
-    if (!t->by_rows) return f->tiling.crowded ? CROWDED_BYTES / kops_size(t->task->work) : STRIP;
-    const int64_t *out = f->plan.operands[KOPS_FUSED_OUT].stride;
-    const bool crosses = kops_abs(out[kept]) < kops_abs(out[f->tiling.col_axis]);
-    return crosses && t->depth <= MOST_TURNED / STRIP ? STRIP : f->tiling.rows;
+static int64_t least_count(const kops_fusion *f) {
+    if (f->tile.by_rows) return f->tiling.rows;
+    return f->tiling.crowded ? CROWDED_BYTES / kops_size(f->tile.task->work) : STRIP;
 }
 
 static void size_tiles(kops_fusion *f, const kops_normalization *task) {
@@ -134,7 +132,7 @@ static void size_tiles(kops_fusion *f, const kops_normalization *task) {
     const int buffers = count_buffers(f);
     const int kept = t->by_rows ? f->tiling.row_axis : f->tiling.col_axis;
     const int64_t size = kops_size(task->work), extent = f->plan.shape[kept];
-    const int64_t unit = kops_round_up(least_count(f, kept), kops_plan_unit(&f->plan, kept));
+    const int64_t unit = kops_round_up(least_count(f), kops_plan_unit(&f->plan, kept));
     const int64_t room = (buffers ? KOPS_TILE_BYTES : DIRECT_BYTES) / size;
     int64_t count = extent;
     if (extent * t->depth > KOPS_TILE_BYTES / size) {

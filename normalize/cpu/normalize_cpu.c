@@ -48,7 +48,7 @@ static kops_status place_samples(batch_job *job, bool may_fuse) {
     kops_host_batch *b = &job->batch;
     const kops_normalization *task = b->task;
     KOPS_TRY(kops_scratch(b->call, (task->in.count + 1) * (int64_t)sizeof *b->places, &b->places));
-    int64_t elements = 0;
+    int64_t elements = 0, tiles = 0;
     for (int64_t i = 0; i < task->in.count; i++) {
         const int64_t own = kops_extent_of(&task->in.samples[i], ~0u);
         b->places[i] = (kops_batch_place){elements, KOPS_NO_RECORDS};
@@ -57,11 +57,13 @@ static kops_status place_samples(batch_job *job, bool may_fuse) {
         kops_fusion f;
         const bool fused = may_fuse && kops_fusion_cut(&f, task, i);
         job->worker_bytes = kops_max(job->worker_bytes, fused ? f.bytes : kops_mapper_bytes());
+        tiles += fused ? f.tiles : own;
         if (fused || !kops_computes_statistics(task)) continue;
         b->places[i].first_record = task->pool ? 0 : b->records;
         b->records = b->places[i].first_record + kops_record_count(task, i);
     }
     b->places[task->in.count].first_element = elements;
+    b->workers = (int)kops_clamp(tiles, 1, b->workers);
     return KOPS_OK;
 }
 
@@ -106,7 +108,7 @@ static kops_status run_on_stored_terms(kops_call *call, const kops_normalization
 }
 
 /* Whether x and out move least along different axes, and no tile here would have them both. */
-static bool layouts_clash(const kops_normalization *task, bool may_fuse) {
+static bool layouts_clash(const kops_call *call, const kops_normalization *task) {
     const kops_tensor *in = task->in.samples, *out = task->out.samples;
     if (task->in.count != 1 || task->addend || in->dtype != out->dtype ||
         task->elements <= KOPS_TILE_BYTES)
@@ -115,8 +117,13 @@ static bool layouts_clash(const kops_normalization *task, bool may_fuse) {
     kops_plan_fused(&f.plan, task, 0);
     const int own = kops_finest_axis(&f.plan, &f.plan.operands[KOPS_FUSED_OUT], 0);
     if (own <= 0) return false;
-    return (!kops_plan_reduces(&f.plan, 0) && !kops_plan_reduces(&f.plan, own)) || !may_fuse ||
-           !kops_fusion_cut(&f, task, 0);
+    if (!kops_plan_reduces(&f.plan, 0) && !kops_plan_reduces(&f.plan, own)) return true;
+    if (kops_may_fuse(call, task) && kops_fusion_cut(&f, task, 0)) return false;
+    kops_mapper m;
+    kops_mapper_cut(&m, call, task, 0);
+    const int mapped = kops_finest_axis(&m.plan, &m.plan.operands[KOPS_SAMPLE_OUT], 0);
+    return (mapped != m.sweep.tiling.row_axis && mapped != m.sweep.tiling.col_axis) ||
+           m.plan.shape[mapped] * kops_size(out->dtype) < KOPS_CACHE_LINE;
 }
 
 static kops_status run_in_output(kops_call *call, const kops_normalization *task, bool may_fuse) {
@@ -130,6 +137,6 @@ kops_status kops_normalize_cpu(kops_call *call, const kops_normalization *task) 
     kops_fusion f;
     if (task->addend && !(may_fuse && kops_fusion_cut(&f, task, 0)))
         return run_on_stored_terms(call, task);
-    if (layouts_clash(task, may_fuse)) return run_in_output(call, task, may_fuse);
+    if (layouts_clash(call, task)) return run_in_output(call, task, may_fuse);
     return run(call, task, may_fuse, NULL, task);
 }

@@ -46,31 +46,38 @@ KOPS_INLINE const kops_row_kernels_of_type *kops_short_kernels(const kops_call *
     return &kops_row_kernels_for(call->ctx->isa)->of[x->dtype - KOPS_F32];
 }
 
+KOPS_INLINE void kops_store_result(const kops_tensor *out, int64_t offset, double result) {
+    if (out->dtype == KOPS_F32)
+        ((float *)out->data)[offset] = (float)result;
+    else
+        ((double *)out->data)[offset] = result;
+}
+
 KOPS_INLINE bool kops_store_short(const kops_tensor *out, double result) {
     if (isnan(result)) return false;
-    if (out->dtype == KOPS_F32)
-        *(float *)out->data = (float)result;
-    else
-        *(double *)out->data = result;
+    kops_store_result(out, 0, result);
     return true;
+}
+
+KOPS_INLINE double kops_reduce_row(const kops_row_kernels_of_type *row, kops_reduction op,
+                                   const void *x, int64_t n) {
+    switch (op) {
+    case KOPS_SUM: return row->sum(x, n);
+    case KOPS_MEAN: return row->sum(x, n) / (double)n;
+    case KOPS_NORM2: return row->norm2(x, n);
+    case KOPS_MIN: return row->extreme(KOPS_REDUCE_MIN, x, n);
+    case KOPS_MAX: return row->extreme(KOPS_REDUCE_MAX, x, n);
+    case KOPS_NORM_INF: return row->extreme(KOPS_REDUCE_NORM_INF, x, n);
+    case KOPS_LOGSUMEXP: return row->logsumexp(x, n);
+    default: return NAN;
+    }
 }
 
 KOPS_INLINE bool kops_reduce_short(const kops_call *call, kops_reduction op, const kops_tensor *out,
                                    const kops_tensor *x, kops_axes axes) {
     const int64_t n = kops_short_depth(call, x, axes);
-    if (!n || !kops_holds_one_result(out, x)) return false;
-    const kops_row_kernels_of_type *row = kops_short_kernels(call, x);
-    switch (op) {
-    case KOPS_SUM: return kops_store_short(out, row->sum(x->data, n));
-    case KOPS_MEAN: return kops_store_short(out, row->sum(x->data, n) / (double)n);
-    case KOPS_NORM2: return kops_store_short(out, row->norm2(x->data, n));
-    case KOPS_MIN: return kops_store_short(out, row->extreme(KOPS_REDUCE_MIN, x->data, n));
-    case KOPS_MAX: return kops_store_short(out, row->extreme(KOPS_REDUCE_MAX, x->data, n));
-    case KOPS_NORM_INF:
-        return kops_store_short(out, row->extreme(KOPS_REDUCE_NORM_INF, x->data, n));
-    case KOPS_LOGSUMEXP: return kops_store_short(out, row->logsumexp(x->data, n));
-    default: return false;
-    }
+    return n && kops_holds_one_result(out, x) &&
+           kops_store_short(out, kops_reduce_row(kops_short_kernels(call, x), op, x->data, n));
 }
 
 KOPS_INLINE bool kops_dot_short(const kops_call *call, const kops_tensor *out, const kops_tensor *a,
@@ -93,5 +100,9 @@ KOPS_INLINE bool kops_moments_short(const kops_call *call, const kops_tensor *me
                             row->squares_about(x->data, n, centre) / ((double)n - ddof)) &&
            (!mean || kops_store_short(mean, centre));
 }
+
+/* The same for a vector with gaps, or a few rows or columns of a matrix. With b, it is a dot. */
+bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tensor *out,
+                       const kops_tensor *a, const kops_tensor *b, kops_axes axes);
 
 #endif

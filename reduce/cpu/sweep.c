@@ -104,6 +104,7 @@ void kops_sweep_bundle(kops_sweep *sweep, kops_plan *plan, int inputs) {
     for (int side = 0; side < (tiling->flat ? 1 : 2); side++) {
         const int axis = side ? tiling->col_axis : tiling->row_axis;
         for (int outer; *rows * *cols < KOPS_SMALL_TILE && plan->shape[axis] > 1 &&
+                        plan->shape[axis] < JOINED_ROW &&
                         (outer = find_partner(tiling, axis, inputs)) >= 0;)
             kops_plan_bundle(plan, axis, outer);
     }

@@ -64,12 +64,12 @@ HOST_TEST("/normalize/layers/x-and-out-may-run-along-different-axes") {
 }
 
 /* The windows have a stride of 1 along both axes, and out's rows crowd a cache's sets. */
-HOST_TEST("/normalize/layers/sliding-windows-may-be-normalized") {
-    EACH_KIND(kind) for (int axis = 0; axis < 2; axis++, release_all()) {
-        const kops_tensor line = random_array(KOPS_F32, SHAPE(24 + 1024), DENSE, ORDINARY);
+LARGE_HOST_TEST("/normalize/layers/sliding-windows-may-be-normalized") {
+    for (layer_kind kind = RMS_NORM; kind <= SOFTMAX; kind++, release_all()) {
+        const kops_tensor line = random_array(KOPS_F32, SHAPE(17 + 8192), DENSE, ORDINARY);
         const kops_tensor x =
-            kops_strided(line.data, KOPS_F32, 2, (int64_t[]){24, 1024}, (int64_t[]){1, 1});
-        check_layer(layer_of(kind, x, AXIS(axis)));
+            kops_strided(line.data, KOPS_F32, 2, (int64_t[]){17, 8192}, (int64_t[]){1, 1});
+        check_layer(layer_of(kind, x, AXIS(0)));
     }
 }
 

@@ -1,4 +1,4 @@
-/* Many outputs of a few terms each, which the host works out with no running totals. */
+/* Outputs of a few terms each, which the host works out with no running totals. */
 #include "tests/reduce/statistics.h"
 
 static const kops_reduction ops[] = {KOPS_SUM,       KOPS_MEAN, KOPS_NORM2,
@@ -24,6 +24,21 @@ HOST_TEST("/reduce/few-terms/every-depth-works-by-rows-and-by-columns") {
             check(dot_of(*dtype, x, random_array(*dtype, PICK(factors), DENSE, ORDINARY), AXIS(1)));
             release_all();
         }
+    }
+}
+
+HOST_TEST("/reduce/few-terms/a-few-short-lines-work-in-any-layout") {
+    EACH(kops_dtype, dtype, floating_compute_types)
+    EACH_LAYOUT(l) for (int axis = 0; axis < 3; axis++) {
+        const int64_t lines = random_in(1, 9), length = random_in(1, 70);
+        const shape s = axis == 2 ? SHAPE(8 * length)
+                        : axis    ? SHAPE(lines, length)
+                                  : SHAPE(length, lines);
+        const kops_tensor x = random_array(*dtype, s, l, ORDINARY);
+        check_every_operation(x, AXIS(axis % 2));
+        check(
+            dot_of(*dtype, x, random_array(*dtype, s, random_layout(), ORDINARY), AXIS(axis % 2)));
+        release_all();
     }
 }
 

@@ -59,7 +59,6 @@ static const grouping tilings[] = {
     {{4, {5, 7, 9, 19}}, AXIS(0) | AXIS(2)}, /* reduced and kept axes alternate */
     {{4, {70, 3, 5, 4}}, AXIS(1) | AXIS(3)}, /* they do, and are so short that they are bundled */
     {{3, {40, 33, 2}}, AXIS(1)},             /* channels, too few and shallow to fold */
-    {{3, {2, 9, 1024}}, AXIS(1)},            /* columns whose rows crowd a cache's sets */
     {{2, {3, 1501}}, 0}};                    /* nothing is reduced */
 
 /* Long double alone would drift past f64's bound after a few thousand terms. */

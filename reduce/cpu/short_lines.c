@@ -1,0 +1,67 @@
+/* The short way for a few short lines with any strides, such as those of BLAS's vectors. Each is
+ * gathered on the stack, and goes to a kernel for one row. */
+#include "reduce/cpu/short_calls.h"
+#include "tensor/check.h"
+
+enum { MOST_LINES = 8, MOST_TERMS = 512 }; /* past which a plan repays its 400 ns */
+
+typedef struct lines {
+    int axis; /* that they run along */
+    int64_t count, length;
+} lines;
+
+/* Whether x is a floating vector or matrix on the host, whose strides cannot overflow. */
+static bool is_small(const kops_tensor *x) {
+    if (!kops_has_host_data(x) || x->dtype < KOPS_F32 || x->ndim < 1 || x->ndim > 2) return false;
+    for (int i = 0; i < x->ndim; i++)
+        if ((uint64_t)x->shape[i] - 1 >= MOST_TERMS || (uint64_t)x->stride[i] > INT16_MAX)
+            return false;
+    return true;
+}
+
+static bool find_lines(lines *l, const kops_call *call, const kops_tensor *out,
+                       const kops_tensor *x, kops_axes axes) {
+    if (call->ctx->verbose || call->ctx->math == KOPS_MATH_REPRODUCIBLE || !is_small(x))
+        return false;
+    l->axis = axes == KOPS_AXIS(1) || axes == KOPS_AXIS(-1) ? x->ndim - 1 : 0;
+    if (axes != KOPS_AXIS(l->axis) && axes != KOPS_AXIS(l->axis - x->ndim) &&
+        (x->ndim > 1 || axes != KOPS_ALL_AXES))
+        return false;
+    l->length = x->shape[l->axis], l->count = x->ndim > 1 ? x->shape[!l->axis] : 1;
+    if (l->count > MOST_LINES || l->count * l->length > MOST_TERMS) return false;
+    if (x->ndim == 1) return kops_holds_one_result(out, x);
+    if (!is_small(out) || out->dtype != x->dtype) return false;
+    const int kept = out->ndim > 1 && !l->axis;
+    return out->shape[kept] == l->count && out->stride[kept] &&
+           (out->ndim == 1 || out->shape[!kept] == 1);
+}
+
+static const void *gather(const lines *l, const kops_tensor *x, int64_t line, void *buffer) {
+    const int64_t step = x->stride[l->axis], first = line ? line * x->stride[!l->axis] : 0;
+    if (step == 1) return (const char *)x->data + first * kops_size(x->dtype);
+    if (x->dtype == KOPS_F32)
+        for (int64_t i = 0; i < l->length; i++)
+            ((float *)buffer)[i] = ((const float *)x->data)[first + i * step];
+    else
+        for (int64_t i = 0; i < l->length; i++)
+            ((double *)buffer)[i] = ((const double *)x->data)[first + i * step];
+    return buffer;
+}
+
+bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tensor *out,
+                       const kops_tensor *a, const kops_tensor *b, kops_axes axes) {
+    lines l;
+    if (!find_lines(&l, call, out, a, axes)) return false;
+    if (b && !(is_small(b) && b->dtype == a->dtype && kops_same_shape(a, b))) return false;
+    const kops_row_kernels_of_type *row = kops_short_kernels(call, a);
+    double buffers[2][MOST_TERMS], results[MOST_LINES];
+    for (int64_t i = 0; i < l.count; i++) {
+        const void *x = gather(&l, a, i, buffers[0]);
+        results[i] = b ? row->dot(x, gather(&l, b, i, buffers[1]), l.length)
+                       : kops_reduce_row(row, op, x, l.length);
+        if (isnan(results[i])) return false;
+    }
+    const int64_t step = l.count > 1 ? out->stride[out->ndim > 1 && !l.axis] : 0;
+    for (int64_t i = 0; i < l.count; i++) kops_store_result(out, i * step, results[i]);
+    return true;
+}
