@@ -16,10 +16,12 @@ tests_builds_test_fast_math_LDFLAGS = -ffast-math
 
 # $(call variant,NAME,OPTIONS) configures variants/NAME as this build was, then with VARIANT_OPTIONS
 # and OPTIONS. It copies the sources, since a tree that was configured in place cannot serve another
-# build. Instrumented code draws false warnings.
+# build. Instrumented code draws false warnings. A file that was edited during the last run may be
+# older than its object, and so is touched.
 VARIANT_OPTIONS =
 variant = $(MKDIR_P) variants/$1 && $(MAKE) $(AM_MAKEFLAGS) distdir distdir=variants/$1/source && \
-	cd variants/$1 && { test -f Makefile || \
+	cd variants/$1 && { test ! -f copied || find source -name '*.[ch]' -newer copied -exec touch {} +; } && \
+	touch copied && { test -f Makefile || \
 	eval source/configure "$$(../../config.status --config)" --disable-werror \
 		"$(VARIANT_OPTIONS) $2"; }
 all_compilers = CFLAGS='$1' CXXFLAGS='$1' FCFLAGS='$1'
