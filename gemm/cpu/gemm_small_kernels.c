@@ -40,7 +40,7 @@ KOPS_INLINE void store(tile t, char *row, int64_t cols, int j, vec v) {
     if (t.vectors > 1)
         vec_store(t.A, row, column_of(t, cols, j), GEMM_LANES(t.A), v);
     else
-        gemm_store_words(row, v, cols * kops_size(t.A));
+        vec_store(t.A, row, 0, cols, v);
 }
 
 /* The few sums of a lone row would each wait for their last term. So the places of other rows sum

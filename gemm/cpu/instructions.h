@@ -102,19 +102,6 @@ KOPS_INLINE const char *gemm_opaque(const char *p) {
     return p;
 }
 
-/* vec_store_bytes for 32-bit words. AMD's cores before Zen 4 take some 18 cycles over AVX2's masked
- * store, and a branch for each piece is well predicted here. */
-KOPS_INLINE void gemm_store_words(char *p, vec v, int64_t bytes) {
-#ifdef KOPS_TARGET_AVX2
-    if (bytes == VEC_BYTES) vec_store_bytes(p, v, VEC_BYTES);
-    if (bytes & 16) vec_store_bytes(p, v, 16), v = vec_swap(v, 16);
-    if (bytes & 8) vec_store_bytes(p + (bytes & 16), v, 8), v = vec_swap(v, 8);
-    if (bytes & 4) vec_store_bytes(p + (bytes & 24), v, 4);
-#else
-    vec_store_bytes(p, v, bytes);
-#endif
-}
-
 /* The even or the odd 32-bit lanes of x, and then those of y. Only Arm's layouts call for it. */
 KOPS_INLINE vec gemm_unzip(vec x, vec y, bool odd) {
 #if GEMM_ON_ARM

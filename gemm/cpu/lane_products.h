@@ -78,10 +78,8 @@ KOPS_INLINE vec gemm_load(kops_dtype type, const char *array, int64_t i, int64_t
 }
 
 KOPS_INLINE void gemm_store(kops_dtype type, char *array, int64_t i, int64_t n, vec v) {
-    if (__builtin_constant_p(n))
+    if (VEC_BYTES > 16 || __builtin_constant_p(n))
         vec_store(type, array, i, n, v);
-    else if (VEC_BYTES > 16)
-        gemm_store_words(array + i * kops_size(type), v, n * kops_size(type));
     else
         gemm_store_tail(array + i * kops_size(type), v, n * kops_size(type));
 }
