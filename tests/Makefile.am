@@ -6,7 +6,7 @@ LOG_COMPILER = $(EMULATOR)
 # Tests run more threads than there are cores, where spinning would only keep the others waiting.
 # A test that starts one of the build's programs does so through EMULATOR, which is usually empty.
 AM_TESTS_ENVIRONMENT = export OMP_WAIT_POLICY=passive EMULATOR='$(EMULATOR)'; \
-	unset KOPS_MATH KOPS_VERBOSE;
+	unset KOPS_MATH KOPS_VERBOSE OMP_PROC_BIND OMP_PLACES GOMP_CPU_AFFINITY KMP_AFFINITY;
 
 test_cppflags = -D_GNU_SOURCE $(AM_CPPFLAGS) $(GLIB_CFLAGS)
 test_ldadd = tests/support/libsupport.a $(LDADD) $(GLIB_LIBS)
@@ -55,4 +55,4 @@ include tests/mpi/Makefile.am
 include tests/cuda/Makefile.am
 include tests/bench/Makefile.am
 
-.PHONY: fuzz fuzz-formulas fuzz-malformed check-functions check-random check-huge
+.PHONY: fuzz fuzz-formulas fuzz-malformed check-functions check-random check-huge bench-growth

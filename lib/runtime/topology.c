@@ -26,9 +26,11 @@ static bool add_openmp_places(hwloc_cpuset_t cpus) {
 }
 
 /* hwloc's allowed set ignores taskset and mpirun, so read the binding. Where OpenMP binds threads,
- * that may show just one of them, and its places are what the team will get. */
+ * that may show just one of them, and its places are what the team will get. They say nothing
+ * of a machine that hwloc makes up or reads from a file. */
 static bool find_usable(hwloc_topology_t topology, hwloc_cpuset_t cpus) {
-    const bool placed = omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0;
+    const bool placed = hwloc_topology_is_thissystem(topology) &&
+                        omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0;
     return (placed ? add_openmp_places(cpus)
                    : hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_PROCESS) == 0) &&
            hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(topology)) == 0;

@@ -238,6 +238,9 @@ TEST("/runtime/kops-info/threads-follow-taskset-and-openmps-places") {
 
 TEST("/runtime/kops-info/a-large-server-gets-a-thread-for-each-core") {
     const int quota = kops_machine_get()->quota;
-    g_assert_cmpint(threads_with("HWLOC_SYNTHETIC=" LARGE_SERVER, NULL), ==,
-                    quota ? MIN(quota, 128) : 128);
+    const int wanted = quota ? MIN(quota, 128) : 128;
+    g_assert_cmpint(threads_with("HWLOC_SYNTHETIC=" LARGE_SERVER, NULL), ==, wanted);
+    /* OpenMP's places are this machine's, and say nothing of that one. */
+    g_assert_cmpint(threads_with("HWLOC_SYNTHETIC=" LARGE_SERVER, "OMP_PROC_BIND=true"), ==,
+                    wanted);
 }
