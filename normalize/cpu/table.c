@@ -14,6 +14,7 @@ enum {
     SLICE_ELEMENTS = 32 << 10, /* the least that is worth a task */
     SLICE_DEPTH = 64,          /* terms for each statistic, so that the slices' records stay few */
     MOST_SLICES = 256,
+    MOST_SHARED = 64 << 10, /* records in all the slices' tables, which are then 3 MB */
     NO_AXIS = -1
 };
 
@@ -122,8 +123,9 @@ static int band_axis(const table_job *job, int64_t sample) {
     enum { LEAST_ROWS = 4 }; /* in a band, or they would be uneven */
     const kops_normalization *task = job->batch->task;
     const int64_t elements = kops_sample_elements(job->batch, sample);
-    if (elements < LEAST_LARGE || kops_record_count(task, sample) > job->band / SLICE_DEPTH)
-        return NO_AXIS;
+    if (elements < LEAST_LARGE || !job->band) return NO_AXIS;
+    const int64_t most_records = kops_min(job->band / SLICE_DEPTH, MOST_SHARED / job->slices);
+    if (kops_record_count(task, sample) > most_records) return NO_AXIS;
     const kops_tensor *in = &task->in.samples[sample];
     int best = NO_AXIS;
     for (int axis = 0; axis < in->ndim; axis++)
@@ -224,8 +226,8 @@ static void cut(table_job *job) {
     if (task->in.count == 1 || (task->pool && reproducible)) return;
     job->large =
         kops_max(LEAST_LARGE, task->elements / (3 * (task->pool ? MOST_SLICES : b->workers)));
-    const int64_t most =
-        task->pool ? kops_min(task->elements / b->records / SLICE_DEPTH, MOST_SLICES) : MOST_SLICES;
+    const int64_t shared = kops_min(task->elements / SLICE_DEPTH, MOST_SHARED);
+    const int64_t most = task->pool ? kops_min(shared / b->records, MOST_SLICES) : MOST_SLICES;
     if (!reproducible && cut_for_bands(job, most)) return;
     job->slices = task->pool ? kops_clamp(task->elements / SLICE_ELEMENTS, 1, most) : b->workers;
 }

@@ -136,6 +136,25 @@ JOB(pooled_batch) {
     return normalize(ctx, d, true);
 }
 
+/* So many columns that a table of them for each band would be a large part of the whole. */
+static kops_status normalize_halves(kops_context *ctx, const job_data *d, bool pool) {
+    enum { COLUMNS = 1792 };
+    const kops_tensor out = rows_of(d->out, COLUMNS), x = rows_of(d->x, COLUMNS);
+    const int64_t rows = x.shape[0] / 2;
+    const kops_tensor outs[] = {first(out, rows), kops_slice(out, 0, rows, rows, 1)};
+    const kops_tensor samples[] = {first(x, rows), kops_slice(x, 0, rows, rows, 1)};
+    return kops_normalize(ctx, (kops_batch){outs, 2}, (kops_batch){samples, 2}, KOPS_AXIS(0), 1, 0,
+                          &(kops_normalize_options){.pool = pool});
+}
+
+JOB(two_large_samples) {
+    return normalize_halves(ctx, d, false);
+}
+
+JOB(two_large_samples_pooled) {
+    return normalize_halves(ctx, d, true);
+}
+
 static kops_status multiply(kops_context *ctx, const job_data *d, kops_tensor a, kops_tensor b) {
     const kops_tensor c = kops_matrix(d->out.data, KOPS_F32, a.shape[0], b.shape[1]);
     return kops_matmul(ctx, &c, &a, &b);
@@ -198,6 +217,8 @@ const job jobs[] = {
     ROW(softmax_of_one_row, 0),
     ROW(ragged_batch, PLACE, PLACE + RECORD / SAMPLE_LENGTH),
     ROW(pooled_batch, PLACE, PLACE),
+    ROW(two_large_samples, 0),
+    ROW(two_large_samples_pooled, 0),
     ROW(tall_product, 0),
     ROW(wide_product, 0),
     ROW(deep_product, 0),
