@@ -15,3 +15,12 @@ tests_size_test_huge_SOURCES = tests/size/huge_test.c
 
 check-huge: tests/size/test-huge$(EXEEXT)
 	$(EMULATOR) tests/size/test-huge$(EXEEXT)
+
+# Measures time, so it is a benchmark and make check leaves it out.
+EXTRA_PROGRAMS += tests/size/bench-growth
+tests_size_bench_growth_CPPFLAGS = $(test_cppflags)
+tests_size_bench_growth_LDADD = $(test_ldadd)
+tests_size_bench_growth_SOURCES = tests/size/jobs.h tests/size/jobs.c tests/size/growth_bench.c
+
+bench-growth: tests/size/bench-growth$(EXEEXT)
+	$(EMULATOR) tests/size/bench-growth$(EXEEXT)
