@@ -19,6 +19,7 @@ tests_runtime_test_faults_LDADD = $(test_ldadd)
 tests_runtime_test_faults_LDFLAGS = $(heap_wraps) -Wl,--wrap=fopen \
 	-Wl,--wrap=hwloc_bitmap_alloc,--wrap=hwloc_topology_init,--wrap=hwloc_topology_load \
 	-Wl,--wrap=hwloc_topology_set_flags,--wrap=hwloc_get_cpubind,--wrap=hwloc_bitmap_and \
+	-Wl,--wrap=hwloc_bitmap_free,--wrap=hwloc_topology_destroy \
 	-Wl,--wrap=dnnl_engine_create,--wrap=dnnl_primitive_attr_set_fpmath_mode \
 	-Wl,--wrap=dnnl_memory_create,--wrap=dnnl_memory_destroy \
 	-Wl,--wrap=dnnl_primitive_attr_create,--wrap=dnnl_primitive_attr_destroy \

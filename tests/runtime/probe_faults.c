@@ -8,7 +8,8 @@
 
 static const char *failing = ""; /* the function of hwloc's that does */
 static int failures;
-static const char *false_root; /* for the files of the cgroup */
+static int bitmaps, topologies; /* made, and not yet given back */
+static const char *false_root;  /* for the files of the cgroup */
 
 static bool fails(const char *wrapper) {
     const bool now = g_str_equal(wrapper + strlen("__wrap_"), failing);
@@ -22,13 +23,37 @@ static bool fails(const char *wrapper) {
     type __wrap_##name parameters {                                    \
         return fails(__func__) ? failure : __real_##name(__VA_ARGS__); \
     }
-FALLIBLE(hwloc_bitmap_t, hwloc_bitmap_alloc, NULL, (void), )
-FALLIBLE(int, hwloc_topology_init, -1, (hwloc_topology_t * t), t)
 FALLIBLE(int, hwloc_topology_set_flags, -1, (hwloc_topology_t t, unsigned long flags), t, flags)
 FALLIBLE(int, hwloc_topology_load, -1, (hwloc_topology_t t), t)
 FALLIBLE(int, hwloc_get_cpubind, -1, (hwloc_topology_t t, hwloc_cpuset_t set, int how), t, set, how)
 FALLIBLE(int, hwloc_bitmap_and, -1,
          (hwloc_bitmap_t out, hwloc_const_bitmap_t a, hwloc_const_bitmap_t b), out, a, b)
+
+__typeof__(hwloc_bitmap_alloc) __real_hwloc_bitmap_alloc;
+hwloc_bitmap_t __wrap_hwloc_bitmap_alloc(void) {
+    if (fails(__func__)) return NULL;
+    bitmaps++;
+    return __real_hwloc_bitmap_alloc();
+}
+
+__typeof__(hwloc_bitmap_free) __real_hwloc_bitmap_free;
+void __wrap_hwloc_bitmap_free(hwloc_bitmap_t bitmap) {
+    bitmaps -= bitmap != NULL;
+    __real_hwloc_bitmap_free(bitmap);
+}
+
+__typeof__(hwloc_topology_init) __real_hwloc_topology_init;
+int __wrap_hwloc_topology_init(hwloc_topology_t *topology) {
+    if (fails(__func__)) return -1;
+    topologies++;
+    return __real_hwloc_topology_init(topology);
+}
+
+__typeof__(hwloc_topology_destroy) __real_hwloc_topology_destroy;
+void __wrap_hwloc_topology_destroy(hwloc_topology_t topology) {
+    topologies--;
+    __real_hwloc_topology_destroy(topology);
+}
 
 __typeof__(fopen) __real_fopen;
 FILE *__wrap_fopen(const char *path, const char *mode) {
@@ -52,16 +77,14 @@ static void probe_without(const void *function) {
     for (int64_t i = 0; i < size_of(&c) && !g_test_failed(); i++)
         g_assert_true(get(&c, i) == 4 * N);
     g_assert_cmpint(failures, ==, 1);
+    g_assert_cmpint(bitmaps, ==, 0);
+    g_assert_cmpint(topologies, ==, 0);
     const kops_machine *machine = kops_machine_get();
     g_assert_cmpint(machine->cores, ==, omp_get_num_procs());
     g_assert_true(machine->l1 > 0 && machine->l1 < machine->l2 && machine->l2 < machine->llc);
 }
 
 TEST("/runtime/first-use/any-failure-of-hwloc-leaves-openmps-count-and-assumed-caches") {
-    if (omp_get_proc_bind() != omp_proc_bind_false) {
-        g_test_skip("OpenMP's places stand in for the binding");
-        return;
-    }
     static const char *const functions[] = {"hwloc_bitmap_alloc",  "hwloc_topology_init",
                                             "hwloc_topology_load", "hwloc_topology_set_flags",
                                             "hwloc_get_cpubind",   "hwloc_bitmap_and"};
