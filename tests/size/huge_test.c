@@ -21,6 +21,9 @@ static void repeat(uint8_t *bytes, int64_t period, int64_t length) {
 static void prepare(void) {
     if (!x.data) {
         const int64_t length = LENGTH;
+        /* Stacks and arenas count against the limit below, and a large team's would pass it. */
+        enum { MOST_THREADS = 16 };
+        SUCCEEDS(kops_set_threads(NULL, MIN(kops_get_threads(NULL), MOST_THREADS)));
         /* Scratch that grows with the arrays then fails a call, and not the whole machine. */
         const rlim_t most = 2 * LENGTH + (1 << 30) + (1 << 29);
         g_assert_cmpint(setrlimit(RLIMIT_DATA, &(struct rlimit){most, most}), ==, 0);
