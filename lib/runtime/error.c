@@ -25,11 +25,11 @@ void kops_set_error(const char *who, const char *format, ...) {
 }
 
 void kops_save_error(char *saved) {
-    memcpy(saved, last_error, sizeof last_error);
+    memcpy(saved, last_error, strlen(last_error) + 1);
 }
 
 void kops_restore_error(const char *saved) {
-    memcpy(last_error, saved, sizeof last_error);
+    memcpy(last_error, saved, strlen(saved) + 1);
 }
 
 kops_shape_text kops_format_shape(int ndim, const int64_t *shape) {

@@ -17,12 +17,15 @@ static int fail_each_allocation(const errand *e, int threads, bool for_good) {
     int failures = 0;
     for (int passing = 0, failed = true; failed && !g_test_failed(); passing++) {
         kops_set_threads(NULL, -1); /* replaces the last message */
+        const char *message = text("%s", kops_last_error());
         watch_heap(passing, for_good);
         const kops_status status = e->kind->call(ctx, e);
         failed = stop_watching();
         const char *why = status                      ? why_refusal_is_wrong(status)
                           : leaves_results(e, wanted) ? NULL
                                                       : "the results differ";
+        if (!why && !status && !g_str_equal(kops_last_error(), message))
+            why = text("the call succeeds, but leaves \"%s\"", kops_last_error());
         if (!why && blocks_in_use() != in_use) why = "memory is lost";
         if (why) fail("when allocation %d fails, %s\n%s", passing, why, describe_errand(e));
         failures += failed;
