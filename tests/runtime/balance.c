@@ -43,8 +43,10 @@ static void judge(least_balance least, const char *what, shape s, kops_status st
 
 #define JUDGE(least, what, s, call) (open_ledger(), judge(least, what, s, call))
 
+/* A cast reads its input through a port. A plain copy needs none. */
 static bool ledger_sees_all(void) {
-    const kops_tensor x = kops_transpose(in(SHAPE(90, 90)), 0, 1), y = out(SHAPE(90, 90));
+    const kops_tensor x = kops_transpose(in(SHAPE(90, 90)), 0, 1);
+    const kops_tensor y = kops_matrix(bench.results, KOPS_F16, 90, 90);
     open_ledger();
     SUCCEEDS(kops_copy(bench.ctx, &y, &x));
     return close_ledger().work == (double)size_of(&x) * sizeof(float);
