@@ -44,7 +44,7 @@ sanitize-threads:
 	TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' \
 		$(MAKE) $(AM_MAKEFLAGS) -C variants/$@ check
 
-# The other flags that users bring. make sanitize has -O0.
+# The other flags that users bring.
 HOSTILE_FLAGS = -Ofast -march=native -flto
 
 check-flags:
