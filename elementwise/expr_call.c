@@ -5,8 +5,8 @@
 /* Compiling a formula anew takes about as long as one light step on this many elements. */
 enum { WORTH_BINDING = 8 << 10 };
 
-static const kops_step copy = {KOPS_DO_COPY, 1, 0, true, {0}, KOPS_PLACE_OUT, 1};
-static const kops_step product = {KOPS_DO_MUL, 2, 0, true, {0, 1}, KOPS_PLACE_OUT, 3};
+static const kops_step copy = {KOPS_DO_COPY, 1, 0, true, {0}, KOPS_PLACE_OUT, 1, 0};
+static const kops_step product = {KOPS_DO_MUL, 2, 0, true, {0, 1}, KOPS_PLACE_OUT, 3, 0};
 const kops_expr kops_expr_identity = {.steps = &copy, .step_count = 1, .inputs = 1, .length = 1};
 const kops_expr kops_expr_product = {.steps = &product, .step_count = 1, .inputs = 2, .length = 3};
 

@@ -136,6 +136,15 @@ static bool emit_steps(scheduler *s, int count) {
     return true;
 }
 
+static void count_repeats(kops_step *steps, int count) {
+    for (int at = count - 2; at >= 0; at--) {
+        const kops_step *next = &steps[at + 1];
+        if (next->op == steps[at].op && next->held == steps[at].held && !next->loads &&
+            steps[at].keep == KOPS_NOWHERE)
+            steps[at].repeats = (uint16_t)(next->repeats + 1);
+    }
+}
+
 static void weigh(kops_expr *expr) {
     expr->length = 0, expr->calls = false;
     for (const kops_step *step = expr->steps; step < expr->steps + expr->step_count; step++) {
@@ -166,6 +175,7 @@ bool kops_schedule(kops_expr *expr, const kops_graph *graph, int root, void *mem
         s.steps[0].args[0] = use(&s, root), s.steps[0].depends = s.nodes[root].depends;
         expr->step_count = 1;
     }
+    count_repeats(s.steps, expr->step_count);
     weigh(expr);
     return true;
 }

@@ -25,13 +25,14 @@ typedef struct kops_step {
     uint16_t args[3]; /* the operands' places */
     uint16_t keep;    /* a place that gets the result too, or KOPS_NOWHERE */
     uint16_t depends; /* a bit for each input that has a say in the result */
+    uint16_t repeats; /* later steps that only do the same with another operand, as in a stencil */
 } kops_step;
 
 /* A step that takes places 0, 1 and 2, and so is a whole program. */
 static inline kops_step kops_lone_step(kops_operation op) {
     const uint8_t inputs = kops_facts_of(op).inputs;
     const kops_step step = {
-        (uint8_t)op, inputs, 0, true, {0, 1, 2}, KOPS_PLACE_OUT, (uint16_t)((1 << inputs) - 1)};
+        (uint8_t)op, inputs, 0, true, {0, 1, 2}, KOPS_PLACE_OUT, (uint16_t)((1 << inputs) - 1), 0};
     return step;
 }
 

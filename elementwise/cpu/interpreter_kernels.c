@@ -57,28 +57,31 @@ KOPS_APART void stream_edge(char *to, const char *from, int64_t bytes) {
                    : vec_load_bytes(block_at(spots, s->args[i], at) + offset[j], VEC_BYTES))
 
 /* The case of an operation whose operand number `held` is in the accumulator. */
-#define CASE(type, held, name, function, inputs, cost, traits)                                    \
-    case FORM(KOPS_DO_##name, held):                                                              \
-        if ((cost) || !KOPS_WORKS_IN(type, traits) || (held) >= (inputs) ||                       \
-            ((held) && (traits)&KOPS_COMMUTES))                                                   \
-            __builtin_unreachable();                                                              \
-        else                                                                                      \
-            EACH_VECTOR(j)                                                                        \
-        acc[j] = lane_value(type, traits,                                                         \
-                            KOPS_CALL(function, inputs, type, OPERAND(held, 0), OPERAND(held, 1), \
-                                      OPERAND(held, 2)));                                         \
-        break;
+#define CASE(type, held, name, function, inputs, cost, traits)                          \
+    case FORM(KOPS_DO_##name, held):                                                    \
+        if ((cost) || !KOPS_WORKS_IN(type, traits) || (held) >= (inputs) ||             \
+            ((held) && (traits)&KOPS_COMMUTES))                                         \
+            __builtin_unreachable();                                                    \
+        else                                                                            \
+            for (int left = (traits)&KOPS_HOT ? s->repeats : 0;; s++) {                 \
+                EACH_VECTOR(j)                                                          \
+                acc[j] = lane_value(type, traits,                                       \
+                                    KOPS_CALL(function, inputs, type, OPERAND(held, 0), \
+                                              OPERAND(held, 1), OPERAND(held, 2)));     \
+                if (!left--) return s;                                                  \
+            }
 #define CASES(type, ...) \
     CASE(type, 0, __VA_ARGS__) CASE(type, 1, __VA_ARGS__) CASE(type, 2, __VA_ARGS__)
 
-/* A literal type in each copy keeps the other types' code from ever being inlined. */
-#define DEFINE_OPERATE(type)                                                              \
-    KOPS_INLINE void operate_##type(vec *acc, const kops_step *s, const kops_spot *spots, \
-                                    int64_t at, const int64_t *offset) {                  \
-        switch (FORM(s->op, s->held)) {                                                   \
-            KOPS_EACH_OPERATION(CASES_##type)                                             \
-        default: __builtin_unreachable();                                                 \
-        }                                                                                 \
+/* A literal type in each copy keeps the other types' code from ever being inlined. It gives the
+ * last step that it did. */
+#define DEFINE_OPERATE(type)                                                                       \
+    KOPS_INLINE const kops_step *operate_##type(                                                   \
+        vec *acc, const kops_step *s, const kops_spot *spots, int64_t at, const int64_t *offset) { \
+        switch (FORM(s->op, s->held)) {                                                            \
+            KOPS_EACH_OPERATION(CASES_##type)                                                      \
+        default: __builtin_unreachable();                                                          \
+        }                                                                                          \
     }
 #define CASES_I64(...) CASES(KOPS_I64, __VA_ARGS__)
 #define CASES_F32(...) CASES(KOPS_F32, __VA_ARGS__)
@@ -118,9 +121,9 @@ KOPS_INLINE void run_blocks(kops_dtype type, const chain *c, int64_t at, int64_t
         if (c->fetches) fetch_ahead(c->m, at);
         load_block(acc, block_at(spots, s->args[0], at), offset);
         for (;;) {
-            if (type == KOPS_I64) operate_I64(acc, s, spots, at, offset);
-            if (type == KOPS_F32) operate_F32(acc, s, spots, at, offset);
-            if (type == KOPS_F64) operate_F64(acc, s, spots, at, offset);
+            if (type == KOPS_I64) s = operate_I64(acc, s, spots, at, offset);
+            if (type == KOPS_F32) s = operate_F32(acc, s, spots, at, offset);
+            if (type == KOPS_F64) s = operate_F64(acc, s, spots, at, offset);
             if (s + 1 == c->end) break;
             if (KOPS_UNLIKELY(s->keep != KOPS_NOWHERE))
                 store_block(block_at(spots, s->keep, at), acc, offset, false);
@@ -145,7 +148,11 @@ KOPS_INLINE void run_chain(kops_dtype type, const chain *c) {
         /* Full blocks run on for as long as they leave nothing, or a vector. */
         const int64_t full = left % BLOCK ? (left - VEC_BYTES) & -BLOCK : left;
         const int64_t stop = at + (bytes == BLOCK ? full : bytes);
-        run_blocks(type, c, at, stop, bytes, skew);
+        /* With constant offsets, a step needs one address and not eight. */
+        if (bytes == BLOCK && type != KOPS_I64)
+            run_blocks(type, c, at, stop, BLOCK, 0);
+        else
+            run_blocks(type, c, at, stop, bytes, skew);
         at = stop;
     }
 }

@@ -40,8 +40,8 @@ KOPS_INLINE vec lanes_of(kops_dtype work, vec_total t) {
 KOPS_INLINE vec_pair measure_row(kops_dtype stored, const char *x, int64_t depth, vec centre,
                                  bool rms) {
     const kops_dtype work = kops_lane_type(stored);
-    const int64_t lanes = vec_lanes(work);
     kops_walker w = row_walker(stored, KOPS_FORM_DEVIATION, x);
+    const int64_t lanes = w.lanes;
     w.centre = centre;
     if (depth <= KOPS_CHAIN * lanes) {
         const int64_t last = (depth - 1) & -lanes;
