@@ -17,11 +17,11 @@ BEGIN {
     LEFT = 220; UNIT = 60; TOP = 40; STEP = 22
 }
 
-# The name fills the first 46 columns, and "x peer" the 8 that end at column 95.
+# The name fills the first 46 columns, and "x peer" the 8 that end at column 105.
 {
     name = substr($0, 1, 46)
     sub(/ +$/, "", name)
-    if (name in labels) ratios[name] = substr($0, 88, 8) + 0
+    if (name in labels) ratios[name] = substr($0, 98, 8) + 0
 }
 
 END {
@@ -30,7 +30,7 @@ END {
     print "font-family='sans-serif' font-size='13'>"
     print "<rect width='100%' height='100%' fill='white'/>"
     printf "<text x='10' y='20'>%s</text>\n",
-        "Speed over the fastest right result of oneDNN, OpenBLAS and an OpenMP loop (the line is 1)"
+        "Speed over the fastest right result of oneDNN, OpenBLAS, PyTorch and an OpenMP loop (the line is 1)"
     for (i = 1; i <= count; i++) {
         ratio = ratios[order[i]]
         if (!ratio) { print "no figure for " order[i] >"/dev/stderr"; exit 1 }

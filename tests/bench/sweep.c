@@ -132,7 +132,7 @@ static int draw_shape(int64_t *shape) {
 typedef enum layout { DENSE, PERMUTED, PADDED, GAPPED, REVERSED, BROADCAST } layout;
 
 static void lay_out(int64_t *strides, const int64_t *shape, int rank, layout kind) {
-    int order[MOST_AXES]; /* the fastest axis first */
+    int order[MOST_AXES] = {0}; /* the fastest axis first */
     for (int i = 0; i < rank; i++) order[i] = rank - 1 - i;
     for (int i = 0; kind == PERMUTED && i < rank - 1; i++) {
         const int other = i == 0 ? 1 + below(rank - 1) : i + below(rank - i), moved = order[i];
