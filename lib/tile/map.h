@@ -69,9 +69,9 @@ static inline bool kops_should_stream(const kops_call *call, int64_t bytes) {
     /* The last quarter holds the program's other data. A small cache gets the benefit of the doubt:
      * a virtual machine reports one where its cores have several, and streaming what would have
      * fitted costs ten times what it gains otherwise. */
-    enum { SMALL_CACHE = 24 << 20 };
+    enum { SMALL_CACHE = 40 << 20 };
     const int64_t cache = kops_own_cache(call->ctx->machine);
-    return bytes > kops_clamp(SMALL_CACHE, cache / 4 * 3, cache / 2 * 3);
+    return bytes > kops_clamp(SMALL_CACHE, cache / 4 * 3, cache / 2 * 5);
 }
 
 #endif

@@ -23,7 +23,7 @@ void shrink_caches(kops_context *ctx) {
     shrunk = *ctx->machine;
     shrunk.l1 = 8 << 10;
     shrunk.l2 = 32 << 10;
-    shrunk.llc = 64 << 10;
+    shrunk.llc = 20 << 10;
     ctx->machine = &shrunk;
 }
 
