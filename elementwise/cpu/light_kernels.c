@@ -64,39 +64,46 @@ KOPS_INLINE vec change_signs(kops_dtype stored, lane_fn *fn, source a, int64_t i
     return vec_or(vec_shift_right(KOPS_I32, even, 16), odd);
 }
 
-KOPS_INLINE void step(kops_dtype stored, lane_fn *fn, unsigned traits, char *out, source a,
-                      source b, source c, int64_t i, int64_t n, bool stream) {
+/* n results, as they are stored. */
+KOPS_INLINE vec results(kops_dtype stored, lane_fn *fn, unsigned traits, source a, source b,
+                        source c, int64_t i, int64_t n) {
+    if (traits & KOPS_ON_SIGN && kops_is_half(stored)) return change_signs(stored, fn, a, i, n);
     const int64_t size = kops_size(lanes_of(stored));
-    if (traits & KOPS_ON_SIGN && kops_is_half(stored)) {
-        vec_put(stored, out, i, n, change_signs(stored, fn, a, i, n), stream);
-        return;
-    }
     const part first = in_pairs(stored, traits) ? EVEN : WHOLE;
-    vec v =
+    const vec v =
         fn(traits & KOPS_CHOOSES ? fetch_condition(size, a, i, n) : fetch(stored, a, i, n, first),
            fetch(stored, b, i, n, first), fetch(stored, c, i, n, first));
-    if (traits & KOPS_TESTS) {
-        vec_put(KOPS_BOOL, out, i, n, bools_of_mask(size, v), stream);
-        return;
-    }
+    if (traits & KOPS_TESTS) return bools_of_mask(size, v);
     if (first == EVEN)
-        v = vec_join_bf16(v, fn(fetch(stored, a, i, n, ODD), fetch(stored, b, i, n, ODD),
-                                fetch(stored, c, i, n, ODD)));
-    else if (stored == KOPS_BF16)
-        v = vec_convert(KOPS_BF16, KOPS_F32, v);
-    else if (stored == KOPS_F16)
-        v = vec_convert(KOPS_F16, KOPS_F32, v);
-    vec_put(stored, out, i, n, v, stream);
+        return vec_join_bf16(v, fn(fetch(stored, a, i, n, ODD), fetch(stored, b, i, n, ODD),
+                                   fetch(stored, c, i, n, ODD)));
+    if (stored == KOPS_BF16) return vec_convert(KOPS_BF16, KOPS_F32, v);
+    return stored == KOPS_F16 ? vec_convert(KOPS_F16, KOPS_F32, v) : v;
 }
 
-/* The loop for rows in cache, where every instruction counts. Its callers' tests tell the compiler
- * which inputs are splats. Gives the index that it got to. */
+KOPS_INLINE void step(kops_dtype stored, lane_fn *fn, unsigned traits, char *out, source a,
+                      source b, source c, int64_t i, int64_t n, bool stream) {
+    vec_put(traits & KOPS_TESTS ? KOPS_BOOL : stored, out, i, n,
+            results(stored, fn, traits, a, b, c, i, n), stream);
+}
+
+/* The loop for rows in cache and for halves, where every instruction counts. Its callers' tests
+ * tell the compiler which inputs are splats. Gives the index that it got to.
+ *
+ * A load waits for an earlier store that lies a multiple of 4 KB away. The results of halves come
+ * late, so they load several lines before they store any. */
 KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a, source b,
-                             source c, int64_t i, int64_t stop) {
+                             source c, int64_t i, int64_t stop, bool stream) {
+    enum { MOST = 12 };
     const int64_t lanes = vec_lanes(stored == KOPS_F16 ? KOPS_F32 : stored);
-    for (; i + 2 * lanes <= stop; i += 2 * lanes) {
-        step(stored, fn, 0, out, a, b, c, i, lanes, false);
-        step(stored, fn, 0, out, a, b, c, i + lanes, lanes, false);
+    const int count = stored == KOPS_F16 ? MOST : stored == KOPS_BF16 ? MOST / 2 : 2;
+    for (; i + count * lanes <= stop; i += count * lanes) {
+        vec v[MOST];
+        KOPS_UNROLL
+        for (int j = 0; j < count; j++)
+            v[j] = results(stored, fn, 0, a, b, c, i + j * lanes, lanes);
+        KOPS_UNROLL
+        for (int j = 0; j < count; j++) vec_put(stored, out, i + j * lanes, lanes, v[j], stream);
     }
     return i;
 }
@@ -116,15 +123,16 @@ KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned t
         const vec_run run = vec_plan_run(to, out, cols, lanes, args->stream);
         const bool backwards = to == stored && (vec_chases(a.data, out) ||
                                                 vec_chases(b.data, out) || vec_chases(c.data, out));
-        const bool unrolls = hot && !run.stream && !backwards;
+        const bool unrolls = hot && !backwards && (!run.stream || kops_is_half(stored));
+        const bool streams = kops_is_half(stored) && run.stream;
         for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; i = stop, stop = cols) {
             /* x + y, x * scalar, and scalar * x + y. */
             if (unrolls && inputs == 2 && a.data && b.data)
-                i = unrolled(stored, fn, out, a, b, none, i, stop);
+                i = unrolled(stored, fn, out, a, b, none, i, stop, streams);
             else if (unrolls && inputs == 2 && a.data)
-                i = unrolled(stored, fn, out, a, (source){NULL, b.splat}, none, i, stop);
+                i = unrolled(stored, fn, out, a, (source){NULL, b.splat}, none, i, stop, streams);
             else if (unrolls && inputs == 3 && !a.data && b.data && c.data)
-                i = unrolled(stored, fn, out, (source){NULL, a.splat}, b, c, i, stop);
+                i = unrolled(stored, fn, out, (source){NULL, a.splat}, b, c, i, stop, streams);
             for (vec_sweep s = vec_take_steps(&i, stop, lanes, backwards); s.at != s.past;
                  s.at += s.by)
                 step(stored, fn, traits, out, a, b, c, s.at, lanes, run.stream);

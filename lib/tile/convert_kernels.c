@@ -16,6 +16,18 @@ KOPS_INLINE int parts_in_step(kops_dtype to, kops_dtype from) {
     return packs(to, from) ? (int)(4 / kops_size(to)) : 2;
 }
 
+/* Rounds two vectors of f32 to bf16 unless they have a NaN, whose care would be a third of the
+ * work. */
+KOPS_INLINE bool round_numbers(vec *parts, const char *in, int64_t i) {
+    const int64_t lanes = vec_lanes(KOPS_F32);
+    const vec x[] = {vec_load(KOPS_F32, in, i, lanes), vec_load(KOPS_F32, in, i + lanes, lanes)};
+    KOPS_UNROLL
+    for (int j = 0; j < 2; j++)
+        parts[j] = (vec)(((vec_u32)x[j] + 0x7fff + ((vec_u32)x[j] >> 16 & 1)) >> 16);
+    const vec sum = vec_add(KOPS_F32, x[0], x[1]);
+    return !KOPS_UNLIKELY(vec_any(vec_not(vec_equal(KOPS_F32, sum, sum))));
+}
+
 KOPS_INLINE void convert_step(kops_dtype to, kops_dtype from, char *out, const char *in, int64_t i,
                               bool stream) {
     const int64_t lanes = vec_convert_lanes(to, from);
@@ -24,6 +36,10 @@ KOPS_INLINE void convert_step(kops_dtype to, kops_dtype from, char *out, const c
         parts[0] = vec_load(from, in, i, 2 * lanes),
         parts[1] = vec_load(from, in, i + 2 * lanes, 2 * lanes);
         vec_put(to, out, i, vec_lanes(to), vec_pack(1, 2, parts), stream);
+        return;
+    }
+    if (to == KOPS_BF16 && from == KOPS_F32 && packs(to, from) && round_numbers(parts, in, i)) {
+        vec_put(to, out, i, vec_lanes(to), vec_pack(2, 4, parts), stream);
         return;
     }
     KOPS_UNROLL

@@ -129,7 +129,8 @@ KOPS_INLINE void map_step(kops_dtype stored, kops_map_form form, const kops_norm
     if (form == KOPS_MAP_CAREFUL) y = careful_result(work, task, p, x, i, n);
     vec_write(stored == KOPS_U8 ? work : stored, p->rows[KOPS_SAMPLE_OUT], i, n, y, stream);
     p->phase += n & p->moves;
-    if (p->phase >= p->period) p->phase -= p->period;
+    /* As a branch, it keeps each step from waiting for the one before. */
+    if (__builtin_expect_with_probability(p->phase >= p->period, 0, 0.999)) p->phase -= p->period;
 }
 
 /* The cheapest form is worth unrolling. */

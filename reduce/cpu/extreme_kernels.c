@@ -4,6 +4,7 @@
 #include "reduce/cpu/extremes.h"
 
 #define FORM_ONE 0
+#define FORM_FORCED KOPS_EXTREME_FORCED
 #define FORM_BOTH KOPS_EXTREME_BOTH
 #define FORM_ORDERED KOPS_EXTREME_ORDERED
 #define FORM_ORDERED_BOTH (KOPS_EXTREME_ORDERED | KOPS_EXTREME_BOTH)
@@ -11,9 +12,9 @@
 #define DEFINE_ADD(form, type)                                                             \
     static void add_##form##_##type(const kops_reducer *r, const kops_reduce_tile *tile) { \
         kops_walker w = kops_walker_for(KOPS_##type, FORM_##form, tile);                   \
-        w.heavy = FORM_##form != FORM_ONE;                                                 \
+        w.heavy = FORM_##form & FORM_ORDERED_BOTH;                                         \
         w.flip = vec_bits(KOPS_##type, r->flip);                                           \
-        w.force = vec_bits(KOPS_##type, r->force);                                         \
+        w.force = vec_bits(KOPS_##type, FORM_##form == FORM_ONE ? 0 : r->force);           \
         w.offset = vec_bits(KOPS_##type, r->offset);                                       \
         extreme_tile(&w);                                                                  \
     }
@@ -22,7 +23,8 @@
 #define EACH_ADD(X)    \
     EACH_TYPE(X, ONE)  \
     EACH_TYPE(X, BOTH) \
-    X(ORDERED, I16) X(ORDERED, I32) X(ORDERED, I64) X(ORDERED_BOTH, I16)
+    X(FORCED, F32)     \
+    X(FORCED, F64) X(ORDERED, I16) X(ORDERED, I32) X(ORDERED, I64) X(ORDERED_BOTH, I16)
 EACH_ADD(DEFINE_ADD)
 
 static bool is_ordered(const kops_reducer *r) {
@@ -118,7 +120,8 @@ static void describe(kops_reducer *r) {
     r->offset = r->task->skip_nan ? -nan_count(x) : nan_count(x);
 
     r->clear = clear, r->merge = merge, r->finish = finish;
-    r->add = adds[(is_ordered(r) ? FORM_ORDERED : 0) | (both ? FORM_BOTH : 0)][key_type(r)];
+    const int form = (is_ordered(r) ? FORM_ORDERED : 0) | (both ? FORM_BOTH : 0);
+    r->add = adds[r->force && kops_is_floating(key_type(r)) ? FORM_FORCED : form][key_type(r)];
     r->planes = both ? 2 : 1;
     r->slot = (int)kops_size(x);
     r->gives = x;

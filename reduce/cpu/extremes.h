@@ -10,8 +10,9 @@
 
 #include "reduce/cpu/walker.h"
 
-/* A form is a set of these. With BOTH, a second key is that of the negated term. */
-enum { KOPS_EXTREME_ORDERED = 1, KOPS_EXTREME_BOTH = 2 };
+/* A form is a set of these. With BOTH, a second key is that of the negated term. FORCED only
+ * sets floating lanes that have bits to force apart from those that can do without. */
+enum { KOPS_EXTREME_ORDERED = 1, KOPS_EXTREME_BOTH = 2, KOPS_EXTREME_FORCED = 4 };
 
 typedef vec_pair extreme_running;
 
