@@ -122,8 +122,7 @@ static bool layouts_clash(const kops_call *call, const kops_normalization *task)
     kops_mapper m;
     kops_mapper_cut(&m, call, task, 0);
     const int mapped = kops_finest_axis(&m.plan, &m.plan.operands[KOPS_SAMPLE_OUT], 0);
-    return (mapped != m.sweep.tiling.row_axis && mapped != m.sweep.tiling.col_axis) ||
-           m.plan.shape[mapped] * kops_size(out->dtype) < KOPS_CACHE_LINE;
+    return kops_tile_step(&m.sweep.tiling, mapped) * kops_size(out->dtype) < KOPS_CACHE_LINE;
 }
 
 static kops_status run_in_output(kops_call *call, const kops_normalization *task, bool may_fuse) {

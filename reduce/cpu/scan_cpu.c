@@ -4,6 +4,9 @@
 
 /* Rows shorter than this leave so many lanes idle that transposing them is faster. */
 enum { SHORTEST_ALONG = 16 };
+/* Scattering into so few interleaved rows costs less than transposing x, if there are enough such
+ * sets of rows for threads to keep apart. */
+enum { FEW_CHANNELS = 8 };
 
 /* Whether x steps through memory more finely along its rows than across them. */
 static bool lies_along(const kops_tensor *x, int axis) {
@@ -23,8 +26,10 @@ bool kops_scan_should_stream(const kops_call *call, const kops_scan_task *task) 
 kops_status kops_scan_cpu(kops_call *call, const kops_scan_task *task) {
     const bool may = kops_scan_kernels_for(call->ctx->isa)->of[task->op][task->work].along &&
                      !kops_scan_is_pinned(call, task);
+    const int64_t channels = kops_abs(task->out->stride[task->axis]);
+    const bool scatters = channels <= FEW_CHANNELS && task->rows >= FEW_CHANNELS * channels;
     const bool pays =
         task->rows == 1 || (task->length >= SHORTEST_ALONG && lies_along(task->x, task->axis) &&
-                            lies_along(task->out, task->axis));
+                            (scatters || lies_along(task->out, task->axis)));
     return may && pays ? kops_scan_along(call, task) : kops_scan_across(call, task);
 }

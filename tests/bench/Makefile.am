@@ -1,4 +1,4 @@
-# make bench [FILTER=REGEX] [CSV=FILE] [SWEEP=CASES] [PYTORCH=PYTHON] [ISA=avx2]
+# make bench [FILTER=REGEX] [CSV=FILE] [SWEEP=CASES [FROM=CASE]] [PYTORCH=PYTHON] [ISA=avx2]
 
 # What the benchmarks of the host and of GPUs share.
 bench_sources = \
@@ -7,7 +7,8 @@ bench_sources = \
 	tests/bench/sweep.h tests/bench/sweep.c tests/bench/ranking.h tests/bench/ranking.c \
 	tests/bench/elementwise.c tests/bench/formulas.c tests/bench/reduce.c \
 	tests/bench/normalize.c tests/bench/layers.c tests/bench/gemm.c
-bench_arguments = $(if $(CSV),--csv '$(CSV)') $(if $(SWEEP),--sweep '$(SWEEP)') '$(value FILTER)'
+bench_arguments = $(if $(CSV),--csv '$(CSV)') $(if $(SWEEP),--sweep '$(SWEEP)') \
+	$(if $(FROM),--from '$(FROM)') '$(value FILTER)'
 
 EXTRA_PROGRAMS += tests/bench/kops-bench
 tests_bench_kops_bench_SOURCES = $(bench_sources) \
