@@ -17,6 +17,15 @@ static bool lies_along(const kops_tensor *x, int axis) {
     return true;
 }
 
+static bool along_pays(const kops_scan_task *task) {
+    if (task->rows == 1) return true;
+    /* The length comes first, since an axis of one element may have any stride. */
+    if (task->length < SHORTEST_ALONG || !lies_along(task->x, task->axis)) return false;
+    const int64_t channels = kops_abs(task->out->stride[task->axis]);
+    const bool scatters = channels <= FEW_CHANNELS && task->rows >= FEW_CHANNELS * channels;
+    return scatters || lies_along(task->out, task->axis);
+}
+
 bool kops_scan_should_stream(const kops_call *call, const kops_scan_task *task) {
     const int64_t sizes = kops_size(task->x->dtype) + kops_size(task->out->dtype);
     return task->out->data != task->x->data &&
@@ -26,10 +35,5 @@ bool kops_scan_should_stream(const kops_call *call, const kops_scan_task *task) 
 kops_status kops_scan_cpu(kops_call *call, const kops_scan_task *task) {
     const bool may = kops_scan_kernels_for(call->ctx->isa)->of[task->op][task->work].along &&
                      !kops_scan_is_pinned(call, task);
-    const int64_t channels = kops_abs(task->out->stride[task->axis]);
-    const bool scatters = channels <= FEW_CHANNELS && task->rows >= FEW_CHANNELS * channels;
-    const bool pays =
-        task->rows == 1 || (task->length >= SHORTEST_ALONG && lies_along(task->x, task->axis) &&
-                            (scatters || lies_along(task->out, task->axis)));
-    return may && pays ? kops_scan_along(call, task) : kops_scan_across(call, task);
+    return may && along_pays(task) ? kops_scan_along(call, task) : kops_scan_across(call, task);
 }

@@ -14,10 +14,11 @@ from typing import Any
 # Loaded first, so that its BLAS and oneDNN calls bind to its own libraries and not to PyTorch's.
 bench = C.PyDLL(os.path.abspath(sys.argv[1]), os.RTLD_NOW)
 
-import torch  # noqa: E402
+import torch
 
 Call = Callable[[], Any]
-DTYPES = "- bool uint8 int8 uint16 int16 int32 int64 float16 bfloat16 float32 float64".split()
+INTEGERS = ["bool", "uint8", "int8", "uint16", "int16", "int32", "int64"]
+DTYPES = ["-", *INTEGERS, "float16", "bfloat16", "float32", "float64"]
 
 
 class View(C.Structure):
