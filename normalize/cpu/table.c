@@ -129,7 +129,8 @@ static int band_axis(const table_job *job, int64_t sample) {
     const kops_tensor *in = &task->in.samples[sample];
     int best = NO_AXIS;
     for (int axis = 0; axis < in->ndim; axis++)
-        if (task->axes >> axis & 1 && elements / in->shape[axis] <= job->band / LEAST_ROWS &&
+        if (task->axes >> axis & 1 && in->shape[axis] > 1 &&
+            elements / in->shape[axis] <= job->band / LEAST_ROWS &&
             (best == NO_AXIS || kops_abs(in->stride[axis]) > kops_abs(in->stride[best])))
             best = axis;
     return best;
