@@ -32,7 +32,7 @@ static void join_runs(kops_fusion *f, kops_dtype work) {
     int64_t steps[KOPS_FUSED_OPERANDS] = {0};
     for (int i = 0; i < plan->count; i++) {
         const kops_operand *x = &plan->operands[i];
-        if (x->stride[1] == x->stride[0] * plan->shape[0]) continue;
+        if (kops_continues(plan, x, 0, 1)) continue;
         if ((i != KOPS_FUSED_WEIGHT && i != KOPS_FUSED_BIAS) || x->dtype != work) return;
         steps[i] = x->stride[1];
     }

@@ -19,6 +19,11 @@ static bool is_small(const kops_tensor *x) {
     return true;
 }
 
+/* The axis of out that has a place for each line. */
+static int kept_axis(const lines *l, const kops_tensor *out) {
+    return out->ndim > 1 && !l->axis;
+}
+
 static bool find_lines(lines *l, const kops_call *call, const kops_tensor *out,
                        const kops_tensor *x, kops_axes axes) {
     if (call->ctx->verbose || call->ctx->math == KOPS_MATH_REPRODUCIBLE || !is_small(x))
@@ -31,7 +36,7 @@ static bool find_lines(lines *l, const kops_call *call, const kops_tensor *out,
     if (l->count > MOST_LINES || l->count * l->length > MOST_TERMS) return false;
     if (x->ndim == 1) return kops_holds_one_result(out, x);
     if (!is_small(out) || out->dtype != x->dtype) return false;
-    const int kept = out->ndim > 1 && !l->axis;
+    const int kept = kept_axis(l, out);
     return out->shape[kept] == l->count && out->stride[kept] &&
            (out->ndim == 1 || out->shape[!kept] == 1);
 }
@@ -61,7 +66,7 @@ bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tens
                        : kops_reduce_row(row, op, x, l.length);
         if (isnan(results[i])) return false;
     }
-    const int64_t step = l.count > 1 ? out->stride[out->ndim > 1 && !l.axis] : 0;
+    const int64_t step = l.count > 1 ? out->stride[kept_axis(&l, out)] : 0;
     for (int64_t i = 0; i < l.count; i++) kops_store_result(out, i * step, results[i]);
     return true;
 }
