@@ -24,11 +24,19 @@ typedef struct kops_spot {
     int64_t moves; /* all ones or all zeros */
 } kops_spot;
 
+/* A light step with its places looked up, so that an operand's address is one load away. */
+typedef struct kops_link {
+    kops_spot args[3], keep; /* which has no data if the step keeps nothing */
+    uint16_t form, repeats;
+    bool loads;
+} kops_link;
+
 /* One worker's state, at the start of kops_interpreter_bytes of aligned memory. */
 typedef struct kops_interpreter {
     const kops_expr *expr;
     kops_dtype work;
-    char *pads; /* a block for each input and one for the output, for splats and edges */
+    kops_link *links; /* room for one a step */
+    char *pads;       /* a block for each input and one for the output, for splats and edges */
     /* The inputs that are fetched from memory before their turn, and by how many bytes. */
     int lead_count;
     struct {
@@ -48,7 +56,8 @@ KOPS_DISPATCH(kops_interpreter_kernels)
 
 static inline int64_t kops_interpreter_head_bytes(const kops_expr *expr) {
     const size_t places = KOPS_FIRST_LITERAL + (size_t)expr->literal_count;
-    return kops_round_up((int64_t)(sizeof(kops_interpreter) + places * sizeof(kops_spot)),
+    return kops_round_up((int64_t)(sizeof(kops_interpreter) + places * sizeof(kops_spot) +
+                                   (size_t)expr->step_count * sizeof(kops_link)),
                          KOPS_CACHE_LINE);
 }
 

@@ -9,7 +9,7 @@ enum {
     /* Aligning a row's stores may cost one more block. */
     WORTH_ALIGNING = 6 * BLOCK,
     AHEAD = 2 << 10, /* bytes */
-    WAKE = 16 << 10  /* an input this close behind another finds its lines in L1 */
+    WAKE = 512 << 10 /* an input this close behind another finds its lines in a near cache */
 };
 
 #define EACH_VECTOR(j) \
@@ -18,17 +18,22 @@ enum {
 
 /* ---- Light steps ----------------------------------------------------------------------------- */
 
-/* Some light steps, and the part of a row that they are to do: at least one vector. */
+/* Some light steps, and the rows that they are to do, of at least one vector each. */
 typedef struct chain {
     const kops_interpreter *m;
     const kops_step *first, *end;
     int64_t bytes;
-    int64_t skew; /* bytes by which the output starts past an aligned vector, if that matters */
+    bool aligns; /* the stores to the output */
     bool stream, fetches;
+    int64_t more_rows, pitch, out_pitch; /* the pitch is that of every input that moves */
 } chain;
 
-KOPS_INLINE char *block_at(const kops_spot *spots, int place, int64_t at) {
-    return spots[place].data + (at & spots[place].moves);
+KOPS_INLINE int64_t skew_of(const char *out, bool aligns) {
+    return aligns ? (int64_t)((uintptr_t)out % VEC_BYTES) : 0;
+}
+
+KOPS_INLINE char *block_at(kops_spot spot, int64_t at) {
+    return spot.data + (at & spot.moves);
 }
 
 KOPS_INLINE char *out_pad(const kops_interpreter *m) {
@@ -52,9 +57,8 @@ KOPS_APART void stream_edge(char *to, const char *from, int64_t bytes) {
 }
 
 #define FORM(op, held) ((op)*3 + (held))
-#define OPERAND(held, i)    \
-    ((held) == (i) ? acc[j] \
-                   : vec_load_bytes(block_at(spots, s->args[i], at) + offset[j], VEC_BYTES))
+#define OPERAND(held, i) \
+    ((held) == (i) ? acc[j] : vec_load_bytes(block_at(s->args[i], at) + offset[j], VEC_BYTES))
 
 /* The case of an operation whose operand number `held` is in the accumulator. */
 #define CASE(type, held, name, function, inputs, cost, traits)                          \
@@ -75,13 +79,13 @@ KOPS_APART void stream_edge(char *to, const char *from, int64_t bytes) {
 
 /* A literal type in each copy keeps the other types' code from ever being inlined. It gives the
  * last step that it did. */
-#define DEFINE_OPERATE(type)                                                                       \
-    KOPS_INLINE const kops_step *operate_##type(                                                   \
-        vec *acc, const kops_step *s, const kops_spot *spots, int64_t at, const int64_t *offset) { \
-        switch (FORM(s->op, s->held)) {                                                            \
-            KOPS_EACH_OPERATION(CASES_##type)                                                      \
-        default: __builtin_unreachable();                                                          \
-        }                                                                                          \
+#define DEFINE_OPERATE(type)                                                              \
+    KOPS_INLINE const kops_link *operate_##type(vec *acc, const kops_link *s, int64_t at, \
+                                                const int64_t *offset) {                  \
+        switch (s->form) {                                                                \
+            KOPS_EACH_OPERATION(CASES_##type)                                             \
+        default: __builtin_unreachable();                                                 \
+        }                                                                                 \
     }
 #define CASES_I64(...) CASES(KOPS_I64, __VA_ARGS__)
 #define CASES_F32(...) CASES(KOPS_F32, __VA_ARGS__)
@@ -108,29 +112,48 @@ KOPS_INLINE void fetch_ahead(const kops_interpreter *m, int64_t at) {
     }
 }
 
+/* Looks up the places of a chain's steps, and gives the last link. */
+KOPS_INLINE const kops_link *link_steps(const chain *c) {
+    const kops_spot *spots = c->m->spots;
+    kops_link *link = c->m->links;
+    for (const kops_step *s = c->first; s < c->end; s++, link++) {
+        for (int i = 0; i < s->inputs; i++)
+            if (s->args[i] != KOPS_NOWHERE) link->args[i] = spots[s->args[i]];
+        link->keep = s->keep == KOPS_NOWHERE ? (kops_spot){0} : spots[s->keep];
+        link->form = (uint16_t)FORM(s->op, s->held);
+        link->repeats = s->repeats, link->loads = s->loads;
+    }
+    return link - 1;
+}
+
+/* One row of a chain. */
+typedef struct span {
+    const kops_interpreter *m;
+    const kops_link *first, *last;
+    kops_spot result;
+    bool stream, fetches;
+} span;
+
 /* Does blocks of `bytes` each, from offset `at` to `stop`. In a block that is not full the vectors
  * overlap, so that no access needs a mask. All of a block is read before any of it is written. */
-KOPS_INLINE void run_blocks(kops_dtype type, const chain *c, int64_t at, int64_t stop,
-                            int64_t bytes, int64_t skew) {
-    const kops_spot *spots = c->m->spots;
+KOPS_INLINE void run_blocks(kops_dtype type, const span *c, int64_t at, int64_t stop, int64_t bytes,
+                            int64_t skew) {
     int64_t offset[VECTORS];
     EACH_VECTOR(j) offset[j] = j ? kops_min((int64_t)j * VEC_BYTES - skew, bytes - VEC_BYTES) : 0;
     for (; at < stop; at += BLOCK) {
         vec acc[VECTORS];
-        const kops_step *s = c->first;
+        const kops_link *s = c->first;
         if (c->fetches) fetch_ahead(c->m, at);
-        load_block(acc, block_at(spots, s->args[0], at), offset);
+        load_block(acc, block_at(s->args[0], at), offset);
         for (;;) {
-            if (type == KOPS_I64) s = operate_I64(acc, s, spots, at, offset);
-            if (type == KOPS_F32) s = operate_F32(acc, s, spots, at, offset);
-            if (type == KOPS_F64) s = operate_F64(acc, s, spots, at, offset);
-            if (s + 1 == c->end) break;
-            if (KOPS_UNLIKELY(s->keep != KOPS_NOWHERE))
-                store_block(block_at(spots, s->keep, at), acc, offset, false);
-            if (KOPS_UNLIKELY((++s)->loads))
-                load_block(acc, block_at(spots, s->args[0], at), offset);
+            if (type == KOPS_I64) s = operate_I64(acc, s, at, offset);
+            if (type == KOPS_F32) s = operate_F32(acc, s, at, offset);
+            if (type == KOPS_F64) s = operate_F64(acc, s, at, offset);
+            if (s == c->last) break;
+            if (KOPS_UNLIKELY(s->keep.data)) store_block(block_at(s->keep, at), acc, offset, false);
+            if (KOPS_UNLIKELY((++s)->loads)) load_block(acc, block_at(s->args[0], at), offset);
         }
-        char *to = block_at(spots, s->keep, at);
+        char *to = block_at(c->result, at);
         if (!c->stream) {
             store_block(to, acc, offset, false);
         } else if (bytes == BLOCK) {
@@ -142,9 +165,9 @@ KOPS_INLINE void run_blocks(kops_dtype type, const chain *c, int64_t at, int64_t
     }
 }
 
-KOPS_INLINE void run_chain(kops_dtype type, const chain *c) {
-    for (int64_t at = 0, skew = c->skew; at < c->bytes; skew = 0) {
-        const int64_t left = c->bytes - at, bytes = block_bytes(left, skew);
+KOPS_INLINE void run_span(kops_dtype type, const span *c, int64_t at, int64_t end, int64_t skew) {
+    for (; at < end; skew = 0) {
+        const int64_t left = end - at, bytes = block_bytes(left, skew);
         /* Full blocks run on for as long as they leave nothing, or a vector. */
         const int64_t full = left % BLOCK ? (left - VEC_BYTES) & -BLOCK : left;
         const int64_t stop = at + (bytes == BLOCK ? full : bytes);
@@ -154,6 +177,17 @@ KOPS_INLINE void run_chain(kops_dtype type, const chain *c) {
         else
             run_blocks(type, c, at, stop, bytes, skew);
         at = stop;
+    }
+}
+
+/* One offset carries all inputs from row to row, so only the result's spot has to change. */
+KOPS_INLINE void run_chain(kops_dtype type, const chain *c) {
+    span row = {c->m, c->m->links, link_steps(c), .stream = c->stream, .fetches = c->fetches};
+    for (int64_t i = 0; i <= c->more_rows; i++) {
+        char *out = row.last->keep.data + i * c->out_pitch;
+        const int64_t at = i * c->pitch;
+        row.result = (kops_spot){out - at, row.last->keep.moves};
+        run_span(type, &row, at, at + c->bytes, skew_of(out, c->aligns));
     }
 }
 
@@ -199,22 +233,34 @@ static void run_strip(const kops_interpreter *m, unsigned arrays, int64_t bytes,
             continue;
         }
         while (next < end && !kops_facts_of(next->op).cost) next++;
-        run_light(&(chain){m, s, next, bytes, 0, stream && next == end, fetches});
+        run_light(&(chain){m, s, next, bytes, .stream = stream && next == end, .fetches = fetches});
         fetches = false;
     }
 }
 
+/* Says whether the rows should align their stores, and may turn streaming off. */
+KOPS_INLINE bool plan_stores(const char *out, int64_t pitch, int64_t bytes, bool *stream) {
+    *stream = vec_plan_run(KOPS_U8, out, bytes, VEC_BYTES, *stream).stream &&
+              vec_plan_run(KOPS_U8, out + pitch, bytes, VEC_BYTES, *stream).stream;
+    return *stream || bytes >= WORTH_ALIGNING;
+}
+
+static void run_light_rows(const kops_interpreter *m, int64_t bytes, bool stream, int64_t rows,
+                           int64_t pitch, int64_t out_pitch) {
+    const kops_step *steps = m->expr->steps;
+    const bool aligns = plan_stores(m->spots[KOPS_PLACE_OUT].data, out_pitch, bytes, &stream);
+    run_light(&(chain){m, steps, steps + m->expr->step_count, bytes, aligns, stream,
+                       m->lead_count > 0, rows - 1, pitch, out_pitch});
+}
+
 static void run_row(kops_interpreter *m, unsigned arrays, int64_t bytes, bool stream) {
     const kops_expr *expr = m->expr;
-    kops_spot *out = &m->spots[KOPS_PLACE_OUT];
-    stream = vec_plan_run(KOPS_U8, out->data, bytes, VEC_BYTES, stream).stream;
-    int64_t skew =
-        stream || bytes >= WORTH_ALIGNING ? (int64_t)((uintptr_t)out->data % VEC_BYTES) : 0;
     if (!expr->calls) {
-        run_light(
-            &(chain){m, expr->steps, expr->steps + expr->step_count, bytes, skew, stream, true});
+        run_light_rows(m, bytes, stream, 1, 0, 0);
         return;
     }
+    kops_spot *out = &m->spots[KOPS_PLACE_OUT];
+    int64_t skew = skew_of(out->data, plan_stores(out->data, 0, bytes, &stream));
     for (int64_t strip; bytes; bytes -= strip, skew = 0) {
         strip = bytes - (KOPS_STRIP_BYTES - skew) < VEC_BYTES ? bytes : KOPS_STRIP_BYTES - skew;
         run_strip(m, arrays, strip, stream && !skew);
@@ -261,12 +307,24 @@ static void find_leads(kops_interpreter *m, const kops_map_tile *tile, int64_t b
     }
 }
 
+/* Says whether the arrays have one pitch, as the views of a stencil do, and the splats none. */
+static bool find_pitch(const kops_map_tile *tile, int inputs, int64_t *pitch) {
+    for (int i = 0; i < inputs; i++)
+        if (!tile->in[i].splat) *pitch = tile->in[i].pitch;
+    for (int i = 0; i < inputs; i++)
+        if (tile->in[i].pitch != (tile->in[i].splat ? 0 : *pitch)) return false;
+    return true;
+}
+
 static void run(void *interpreter, const kops_map_tile *tile) {
     kops_interpreter *m = interpreter;
     const int inputs = m->expr->inputs;
     const int64_t bytes = tile->cols * kops_size(m->work), rows = tile->rows;
+    int64_t pitch = 0;
+    const bool together =
+        rows > 1 && bytes >= VEC_BYTES && !m->expr->calls && find_pitch(tile, inputs, &pitch);
     find_leads(m, tile, bytes);
-    for (int64_t row = 0; row < rows; row++) {
+    for (int64_t row = 0; row < (together ? 1 : rows); row++) {
         unsigned arrays = 0;
         for (int i = 0; i < inputs; i++) {
             char *data = kops_panel_row(tile->in[i], row);
@@ -276,7 +334,9 @@ static void run(void *interpreter, const kops_map_tile *tile) {
                 m->spots[i] = spread(m->pads + (int64_t)i * BLOCK, m->work, data);
         }
         m->spots[KOPS_PLACE_OUT] = (kops_spot){kops_panel_row(tile->out, row), -1};
-        if (bytes >= VEC_BYTES)
+        if (together)
+            run_light_rows(m, bytes, tile->stream, rows, pitch, tile->out.pitch);
+        else if (bytes >= VEC_BYTES)
             run_row(m, arrays, bytes, tile->stream);
         else
             run_short_row(m, arrays, bytes);
@@ -284,6 +344,7 @@ static void run(void *interpreter, const kops_map_tile *tile) {
 }
 
 static void start(kops_interpreter *m, const kops_expr *expr, kops_dtype work) {
+    m->links = (kops_link *)&m->spots[KOPS_FIRST_LITERAL + expr->literal_count];
     m->expr = expr, m->work = work, m->pads = (char *)m + kops_interpreter_head_bytes(expr);
     char *memory = out_pad(m) + BLOCK;
     for (int i = 0; i < expr->literal_count; i++, memory += BLOCK)

@@ -106,7 +106,8 @@ kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tenso
     map_job job = {.map = map,
                    .isa = call->ctx->isa,
                    .from_memory = bytes > kops_own_cache(call->ctx->machine) / 2};
-    job.tiling = kops_map_tiling(&plan, map, bytes > kops_own_cache(call->ctx->machine));
+    job.tiling = kops_map_tiling(&plan, map, bytes > kops_own_cache(call->ctx->machine),
+                                 kops_workers(call, INT64_MAX, INT64_MAX));
     const int64_t tiles = kops_tile_count(&job.tiling, KOPS_EVERY_AXIS);
     job.stream = !in_place && kops_should_stream(call, bytes) &&
                  kops_is_direct(&job.tiling, &plan.operands[0], map->out);

@@ -35,7 +35,7 @@ typedef struct kops_map {
 
 /* The output is the first of the plan's operands. This may bundle or exchange its axes. A large
  * call is past the caches. */
-kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large);
+kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large, int threads);
 
 /* out has elements. Each input broadcasts to it, and is either apart from it or the same view. */
 kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tensor *out,

@@ -4,6 +4,7 @@
 enum {
     /* Tiles that need no buffer are large enough to hide their bookkeeping. */
     DIRECT_ELEMENTS = 16 << 10,
+    ENOUGH_TILES = 64, /* for each thread to get an even share; past that they grow */
     /* Past this cost such a tile is a thread's worth of work, so tiles are made smaller. */
     COSTLY = KOPS_BYTES_PER_WORKER / DIRECT_ELEMENTS,
     /* Smaller buffered tiles let one operand's loads overlap the others' work. */
@@ -121,12 +122,14 @@ static int64_t transposed_cols(const kops_plan *plan) {
 }
 
 /* `least` is the fewest columns for a transposed tile, and 0 for any other. */
-static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least) {
+static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least, int threads) {
     const kops_plan *plan = tiling->plan;
     const int64_t height = plan->shape[tiling->row_axis];
     int64_t size = 0;
     for (int i = 0; i < plan->count; i++) size = kops_max(size, buffered_size(tiling, map, i));
-    const int64_t direct = map->cost > COSTLY ? DIRECT_ELEMENTS / 8 : DIRECT_ELEMENTS;
+    const int64_t direct =
+        kops_clamp(kops_plan_extent(plan, KOPS_EVERY_AXIS) / ENOUGH_TILES / threads,
+                   map->cost > COSTLY ? DIRECT_ELEMENTS / 8 : DIRECT_ELEMENTS, 4 * DIRECT_ELEMENTS);
     int64_t room =
         size ? (least || plan->bundle_count ? KOPS_TILE_BYTES : BUFFERED_BYTES) / size : direct;
     if (least) {
@@ -147,7 +150,7 @@ static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least) 
     kops_fit_bundles(tiling);
 }
 
-kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large) {
+kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large, int threads) {
     const int crossing = find_transposed_axis(plan);
     if (crossing && turns_output(plan, crossing) && !needs_bundles(plan, crossing))
         kops_plan_swap(plan, 0, crossing);
@@ -163,7 +166,8 @@ kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large)
     size_tiles(&tiling, map,
                goes_down    ? 2 * TRANSPOSED_COLS
                : transposed ? transposed_cols(plan)
-                            : 0);
+                            : 0,
+               threads);
     if (goes_down) {
         kops_plan_swap(plan, 0, tiling.row_axis);
         tiling.col_axis = tiling.row_axis, tiling.row_axis = 0;
