@@ -14,7 +14,8 @@ enum {
     CORES = 128,               /* that large calls are cut for, on any machine */
     TASKS = 4 * CORES,         /* which keeps other numbers of cores nearly even too */
     CHUNK_ELEMENTS = 16 << 10, /* the least that is worth a task */
-    CHUNK_DEPTH = 128 /* terms a state, so that partial states stay a small part of the data */
+    CHUNK_DEPTH = 64 /* terms for each plane of a state, so that partial states stay a small part of
+                        the data */
 };
 
 typedef struct reduce_job {
@@ -151,19 +152,29 @@ static bool takes_part(const reduce_job *job, int64_t group) {
     return !job->scale || job->wishes[group] & job->scale;
 }
 
-/* Groups change fastest, so that a thread reads whole rows when columns are reduced. */
+/* The groups that lie in memory inside the outermost reduced axis. */
+static int64_t inner_groups(const kops_sweep *sweep) {
+    const kops_plan *plan = sweep->tiling.plan;
+    int outermost = kops_plan_rank(plan) - 1;
+    while (!kops_plan_reduces(plan, outermost)) outermost--;
+    return kops_tile_count(&sweep->tiling, sweep->kept & ((1u << outermost) - 1));
+}
+
+/* Tasks follow memory, so that a thread reads whole rows, and those that it meets in other calls.
+ */
 static void reduce_chunks(void *context, int worker, int64_t begin, int64_t end) {
     reduce_job *job = context;
     const kops_sweep *sweep = &job->sweep;
+    const int64_t inner = inner_groups(sweep);
     kops_feeder f;
     start_worker(job, &f, worker);
     kops_cursor at = {0};
-    kops_cursor_seek(&at, &sweep->tiling, sweep->kept, begin % sweep->groups);
-    for (int64_t task = begin; task < end;
-         task++, kops_cursor_next(&at, &sweep->tiling, sweep->kept)) {
-        const int64_t group = task % sweep->groups, chunk = task / sweep->groups;
-        if (takes_part(job, group))
-            reduce_chunk(job, &f, partial_of(job, group, chunk), &at, chunk, job->scale);
+    for (int64_t task = begin; task < end; task++) {
+        const int64_t chunk = task / inner % sweep->chunks;
+        const int64_t group = task / inner / sweep->chunks * inner + task % inner;
+        if (!takes_part(job, group)) continue;
+        kops_cursor_seek(&at, &sweep->tiling, sweep->kept, group);
+        reduce_chunk(job, &f, partial_of(job, group, chunk), &at, chunk, job->scale);
     }
 }
 
@@ -266,9 +277,10 @@ static bool reduce_as_one_tile(const kops_reducer *r, kops_isa isa) {
     return true;
 }
 
-static void cut_chunks(const kops_call *call, kops_sweep *sweep, const kops_reduce_task *task) {
+static void cut_chunks(const kops_call *call, kops_sweep *sweep, const kops_reducer *r) {
+    const kops_reduce_task *task = r->task;
     const int64_t outputs = sweep->width / sweep->fold, depth = task->depth;
-    const int64_t worthwhile = kops_min(depth / (sweep->fold * CHUNK_DEPTH),
+    const int64_t worthwhile = kops_min(depth / (sweep->fold * r->planes * CHUNK_DEPTH),
                                         kops_mul_capped(depth, outputs) / CHUNK_ELEMENTS);
     sweep->chunks = kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
     if (task->outputs * depth < CORES * (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float))) return;
@@ -289,7 +301,7 @@ kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
     kops_plan plan;
     kops_plan_reduce(&plan, task);
     kops_feeder_sweep(&job.sweep, &plan, r);
-    if (job.sweep.steps > 1 || job.sweep.groups > 1) cut_chunks(call, &job.sweep, task);
+    if (job.sweep.steps > 1 || job.sweep.groups > 1) cut_chunks(call, &job.sweep, r);
     job.pitch = kops_states_pitch(job.sweep.width, r->slot);
     job.states_bytes = r->planes * job.pitch;
     job.worker_bytes = 2 * job.states_bytes + kops_feeder_bytes(r, job.pitch);

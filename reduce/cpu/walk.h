@@ -71,19 +71,20 @@ KOPS_INLINE vec_pair WALK(braid)(const kops_walker *w, int turn, int64_t row, in
     return WALK(join)(w, first, WALK(tree)(w, turn, row, col + gap, 0, w->lanes, w->lanes));
 }
 
-KOPS_INLINE WALK(running) WALK(row)(const kops_walker *w, int64_t row, int64_t cols) {
-    const int turn = w->heavy ? 2 : 8;
+/* Goes on with a row from `col`, which is 0 or past its last whole step. */
+KOPS_INLINE WALK(running) WALK(rest)(const kops_walker *w, WALK(running) running, int64_t row,
+                                     int64_t col, int64_t cols) {
+    const int turn = kops_turn(w);
     const int64_t lanes = w->lanes, run = turn * lanes;
-    const int64_t steps = (int64_t)((uint64_t)cols / (uint64_t)(KOPS_STRANDS * run));
-    WALK(running) running = WALK(start)(w);
+    const int64_t steps = (int64_t)((uint64_t)(cols - col) / (uint64_t)(KOPS_STRANDS * run));
     if (steps) {
-        const bool braided = cols * kops_size(w->stored) >= KOPS_BRAID_BYTES;
+        const bool braided = kops_is_braided(w, cols);
         const int64_t gap = braided ? steps * run : run,
                       stride = braided ? run : KOPS_STRANDS * run;
-        for (int64_t col = 0; col < steps * stride; col += stride)
-            running = WALK(gather)(w, running, WALK(braid)(w, turn, row, col, gap));
+        for (int64_t at = 0; at < steps * stride; at += stride)
+            running = WALK(gather)(w, running, WALK(braid)(w, turn, row, at, gap));
+        col = steps * KOPS_STRANDS * run;
     }
-    int64_t col = steps * KOPS_STRANDS * run;
     if (!w->heavy)
         for (; col + 4 * lanes <= cols; col += 4 * lanes)
             running = WALK(gather)(w, running, WALK(tree)(w, 4, row, col, 0, lanes, lanes));
@@ -95,11 +96,31 @@ KOPS_INLINE WALK(running) WALK(row)(const kops_walker *w, int64_t row, int64_t c
     return WALK(gather)(w, running, rest);
 }
 
+KOPS_INLINE WALK(running) WALK(row)(const kops_walker *w, int64_t row, int64_t cols) {
+    return WALK(rest)(w, WALK(start)(w), row, 0, cols);
+}
+
+/* Where rows are too short to braid, the tile's two halves are the strands. A row's terms meet in
+ * the same order either way. */
 KOPS_INLINE void WALK(by_rows)(kops_walker *w) {
+    const int64_t rows = w->tile.rows, cols = w->tile.cols, half = (rows + 1) / 2;
+    const int64_t run = kops_turn(w) * w->lanes, step = KOPS_STRANDS * run;
     w->by_rows = true;
-    for (int64_t row = 0; row < w->tile.rows; row++) {
-        WALK(aim)(w, row);
-        WALK(end_row)(w, row, WALK(row)(w, row, w->tile.cols));
+    for (int64_t row = 0; row < half; row++) {
+        WALK(running) first = WALK(start)(w), second = first;
+        int64_t col = 0;
+        if (!w->heavy && row + half < rows && !kops_is_braided(w, cols))
+            for (; col + step <= cols; col += step) {
+                WALK(aim)(w, row);
+                first = WALK(gather)(w, first, WALK(braid)(w, kops_turn(w), row, col, run));
+                WALK(aim)(w, row + half);
+                second =
+                    WALK(gather)(w, second, WALK(braid)(w, kops_turn(w), row + half, col, run));
+            }
+        for (int64_t own = row; own < rows; own += half, first = second) {
+            WALK(aim)(w, own);
+            WALK(end_row)(w, own, WALK(rest)(w, first, own, col, cols));
+        }
     }
 }
 

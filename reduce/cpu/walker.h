@@ -32,6 +32,15 @@ KOPS_INLINE kops_walker kops_walker_for(kops_dtype stored, int form, const kops_
     return (kops_walker){.stored = stored, .form = form, .lanes = vec_lanes(stored), .tile = *tile};
 }
 
+/* The takes that a strand of a row gives at a time. */
+KOPS_INLINE int kops_turn(const kops_walker *w) {
+    return w->heavy ? 2 : 8;
+}
+
+KOPS_INLINE bool kops_is_braided(const kops_walker *w, int64_t cols) {
+    return cols * kops_size(w->stored) >= KOPS_BRAID_BYTES;
+}
+
 KOPS_INLINE vec kops_walker_load(const kops_walker *w, int64_t row, int64_t col, int64_t n) {
     return vec_load(w->stored, kops_panel_row(w->tile.terms.a, row), col, n);
 }
