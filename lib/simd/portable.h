@@ -45,14 +45,21 @@ KOPS_INLINE void vec_store_block(void *p, vec v, int block) {
 
 /* In each block, interleaves the `size`-byte elements of the low or high halves of a and b. */
 KOPS_INLINE vec vec_zip(int64_t size, vec a, vec b, bool high) {
-    vec_u8 result;
-    KOPS_UNROLL
-    for (int i = 0; i < VEC_BYTES; i++) {
-        const int64_t element = i % 16 / size;
-        const int64_t byte = i - i % 16 + (high ? 8 : 0) + element / 2 * size + i % size;
-        result[i] = ((vec_u8)(element % 2 ? b : a))[byte];
+#define PORTABLE_ZIP(lanes, count)                                                              \
+    {                                                                                           \
+        lanes result;                                                                           \
+        KOPS_UNROLL                                                                             \
+        for (int i = 0; i < VEC_BYTES / 16 * (count); i++)                                      \
+            result[i] =                                                                         \
+                ((lanes)(i % 2 ? b : a))[i - i % (count) + (high * (count) + i % (count)) / 2]; \
+        return (vec)result;                                                                     \
     }
-    return (vec)result;
+    switch (size) {
+    case 1: PORTABLE_ZIP(vec_u8, 16)
+    case 2: PORTABLE_ZIP(vec_u16, 8)
+    case 4: PORTABLE_ZIP(vec_u32, 4)
+    default: PORTABLE_ZIP(vec_u64, 2)
+    }
 }
 
 /* Exchanges neighbouring pieces of `bytes` bytes: a power of two from 8 to half a vector. */

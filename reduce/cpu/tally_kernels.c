@@ -13,7 +13,7 @@ KOPS_INLINE kops_dtype lane_type(const kops_walker *w) {
     return w->stored == KOPS_I32 ? KOPS_I64 : KOPS_I32;
 }
 
-/* A vector of bytes is widened to a pair, which has the halves of each block. */
+/* A vector of bytes is widened to a pair, which has its even elements and its odd ones. */
 KOPS_INLINE bool is_split(const kops_walker *w) {
     return w->form == SUM && kops_size(w->stored) == 1;
 }
@@ -27,8 +27,8 @@ KOPS_INLINE vec_pair tally_take(const kops_walker *w, int64_t row, int64_t col, 
         return (vec_pair){vec_pad(stored, counted, n, zero), zero};
     }
     if (!is_split(w)) return (vec_pair){vec_cast(lane_type(w), stored, x), zero};
-    const vec high = stored == KOPS_I8 ? vec_less(KOPS_I8, x, zero) : zero;
-    return (vec_pair){vec_zip(1, x, high, false), vec_zip(1, x, high, true)};
+    if (stored == KOPS_U8) return (vec_pair){(vec)((vec_u16)x & 0xff), (vec)((vec_u16)x >> 8)};
+    return (vec_pair){(vec)((vec_i16)((vec_u16)x << 8) >> 8), (vec)((vec_i16)x >> 8)};
 }
 
 KOPS_INLINE vec_pair tally_join(const kops_walker *w, vec_pair p, vec_pair q) {
@@ -68,6 +68,7 @@ KOPS_INLINE void tally_end_columns(const kops_walker *w, int64_t col, int64_t n,
     const int64_t slots = VEC_SLOTS;
     _Alignas(VEC_BYTES) char in_order[2 * VEC_BYTES];
     if (is_split(w)) {
+        p = (vec_pair){vec_zip(2, p.a, p.b, false), vec_zip(2, p.a, p.b, true)};
         KOPS_UNROLL
         for (int block = 0; block < VEC_BYTES / 16; block++) {
             vec_store_block(&in_order[32 * (int64_t)block], p.a, block);
