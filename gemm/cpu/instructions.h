@@ -29,11 +29,17 @@ KOPS_INLINE vec gemm_widen(kops_dtype from, vec v) {
     return (vec)(from == KOPS_I8 ? MM(cvtepi8_epi16)(X86_LOW(v)) : MM(cvtepu8_epi16)(X86_LOW(v)));
 }
 
-/* The odd bf16 elements of v, as f32. A full tile has no register left for the mask. */
-KOPS_INLINE vec gemm_odd_bf16(vec v) {
-    __extension__ static const _Alignas(VEC_BYTES)
-        uint32_t mask[] = {[0 ... VEC_BYTES / 4 - 1] = 0xffff0000};
-    __asm__("vandps %1, %0, %0" : "+v"(v) : "m"(mask));
+/* The even or the odd bf16 elements of a vector in memory, as f32. A full tile leaves one register,
+ * for the mask, and compilers would spend it on the load. */
+KOPS_INLINE vec gemm_split_bf16(const char *p, bool odd) {
+    typedef char bytes[VEC_BYTES];
+    vec v;
+    if (odd)
+        __asm__("vandps %2, %1, %0"
+                : "=v"(v)
+                : "v"(vec_bits(KOPS_I32, 0xffff0000)), "m"(*(const bytes *)p));
+    else
+        __asm__("vmovups %1, %0; vpslld $16, %0, %0" : "=v"(v) : "m"(*(const bytes *)p));
     return v;
 }
 
@@ -69,8 +75,8 @@ KOPS_INLINE vec gemm_widen(kops_dtype from, vec v) {
     return from == KOPS_I8 ? (vec)((vec_i16)twice >> 8) : (vec)((vec_u16)twice >> 8);
 }
 
-KOPS_INLINE vec gemm_odd_bf16(vec v) {
-    return vec_split_bf16(v, true);
+KOPS_INLINE vec gemm_split_bf16(const char *p, bool odd) {
+    return vec_split_bf16(vec_load_bytes(p, VEC_BYTES), odd);
 }
 
 KOPS_INLINE vec gemm_add_product(kops_dtype type, vec sum, vec a, vec b) {

@@ -46,6 +46,11 @@ KOPS_INLINE vec gemm_odd_bf16(vec v) {
     return vec_and(v, loaded);
 }
 
+KOPS_INLINE vec gemm_split_bf16(const char *p, bool odd) {
+    const vec pairs = vec_load_bytes(p, VEC_BYTES);
+    return odd ? gemm_odd_bf16(pairs) : vec_split_bf16(pairs, false);
+}
+
 KOPS_INLINE vec gemm_add_product(kops_dtype type, vec sum, vec a, vec b) {
     return vec_fused(type, a, b, sum);
 }

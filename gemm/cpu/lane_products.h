@@ -109,8 +109,9 @@ KOPS_INLINE vec gemm_load_words(tile t, const char *b, int word) {
 KOPS_INLINE vec gemm_load_step(tile t, const char *b, int pass) {
     if (gemm_passes(t) == 1) return gemm_load_run(t, b, GEMM_LANES(t.A) * t.group);
     const int per_word = 4 / (int)kops_size(t.B), place = pass % per_word;
+    if (t.B == KOPS_BF16 && t.group == 2) return gemm_split_bf16(b, place);
     const vec v = gemm_load_words(t, b, pass / per_word);
-    if (t.B == KOPS_BF16) return place ? gemm_odd_bf16(v) : vec_split_bf16(v, false);
+    if (t.B == KOPS_BF16) return vec_split_bf16(v, place);
     const vec_i32 bytes = t.group > 2 ? (vec_i32)((vec_u32)v << (24 - 8 * place)) >> 24
                           : place     ? (vec_i32)v >> 16
                                       : (vec_i32)gemm_even_i16(v);
