@@ -36,7 +36,7 @@ bool kops_gemm_short(const kops_call *call, const kops_gemm_request *request) {
     kops_small_job job;
     if (!kops_small_begin(&job, call->ctx, kops_compute_type(typing), c, a, b, request->alpha,
                           request->beta) ||
-        job.task_rows != job.shape.m)
+        job.task_rows != job.shape.m || job.task_cols != job.shape.n)
         return false;
     kops_small_run(&job, &job.shape);
     return true;

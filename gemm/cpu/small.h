@@ -25,7 +25,7 @@ typedef struct kops_small_job {
     kops_isa isa;
     unsigned staged;
     const kops_tensor *c, *a, *b; /* in the places that `shape` gave them */
-    int64_t task_rows;
+    int64_t task_rows, task_cols; /* only one of which is ever less than the whole */
 } kops_small_job;
 
 void kops_small_stage_and_run(const kops_small_job *job, const kops_gemm_small *products);
@@ -57,6 +57,12 @@ KOPS_INLINE void kops_small_set_block(kops_block *block, const kops_tensor *x, b
     block->col_stride = x->stride[x->ndim - 1 - flips] * kops_size(x->dtype);
 }
 
+/* One column would use one lane of each vector, so it may pay to transpose a. */
+KOPS_INLINE bool kops_small_is_tall(int64_t m, int64_t n, int64_t k) {
+    enum { TALL = 32 };
+    return n == 1 && m >= TALL && k < KOPS_SMALL_FOLD_DEPTH;
+}
+
 /* Takes c = a @ b or c' = b' @ a', whichever has adjacent columns in c, and then a b that is read
  * as it is, and then the longer rows. Tells whether there is one. */
 KOPS_INLINE bool kops_small_orient(kops_small_job *job, const kops_tensor *c, const kops_tensor *a,
@@ -65,10 +71,7 @@ KOPS_INLINE bool kops_small_orient(kops_small_job *job, const kops_tensor *c, co
     const int64_t m = c->shape[c->ndim - 2], n = c->shape[c->ndim - 1], k = a->shape[a->ndim - 1];
     const int straight = kops_gemm_adjacent(c, -1) * (1 + (dots || kops_gemm_adjacent(b, -1)));
     const int flipped = kops_gemm_adjacent(c, -2) * (1 + (dots || kops_gemm_adjacent(a, -2)));
-    /* One column would use one lane of each vector, so it may pay to transpose a. */
-    enum { TALL = 32 };
-    const bool tall = n == 1 && m >= TALL && k < KOPS_SMALL_FOLD_DEPTH &&
-                      m * k * kops_size(job->type) <= KOPS_SMALL_BYTES;
+    const bool tall = kops_small_is_tall(m, n, k);
     const bool flips = flipped > straight || (flipped == straight && m > n) || (flipped && tall);
     const bool turns_b = (flips ? flipped : straight) == 1;
     job->c = c, job->a = flips ? b : a, job->b = flips ? a : b;
@@ -82,6 +85,13 @@ KOPS_INLINE bool kops_small_orient(kops_small_job *job, const kops_tensor *c, co
     kops_small_set_block(&s->b, job->b, flips);
     s->c_next = s->a_next = s->b_next = 0;
     return straight || flipped;
+}
+
+/* Such a product, once turned, is one long row. Its tasks take as much of it as the stack holds. */
+KOPS_INLINE bool kops_small_cut_turned(kops_small_job *job, bool converts) {
+    const int64_t room = converts ? KOPS_SMALL_CONVERTED : KOPS_SMALL_BYTES / kops_size(job->type);
+    if (job->shape.k * job->shape.n > room) job->task_cols = room / job->shape.k & -KOPS_CACHE_LINE;
+    return true;
 }
 
 /* Sets the rows of a task that converts its operands, and tells whether there can be one. Many rows
@@ -161,7 +171,9 @@ KOPS_INLINE bool kops_small_begin(kops_small_job *job, const kops_context *ctx, 
     job->kernel = (job->dots ? kernels->dots : kernels->tiles)[type == KOPS_F64];
     kops_gemm_set_scaling(&job->shape.scaling, type, alpha, beta, ordered);
     if (!kops_small_orient(job, c, a, b)) return false;
-    job->task_rows = job->shape.m;
+    job->task_rows = job->shape.m, job->task_cols = job->shape.n;
+    if (job->shape.m == n && kops_small_is_tall(m, n, k))
+        return kops_small_cut_turned(job, converts);
     return converts ? kops_small_cut_converted(job) : kops_small_cut(job);
 }
 
