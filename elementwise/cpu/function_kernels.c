@@ -14,7 +14,7 @@ typedef void loop_fn(char *out, const source *in, int64_t bytes, bool stream);
 
 /* Less than a vector goes through padded copies. */
 static void run_part(loop_fn *loop, int inputs, char *out, const source *in, int64_t at,
-                     int64_t bytes) {
+                     int64_t bytes, bool stream) {
     vec padded[KOPS_MAP_INPUTS], result;
     source from[KOPS_MAP_INPUTS];
     for (int i = 0; i < inputs; i++) {
@@ -22,7 +22,7 @@ static void run_part(loop_fn *loop, int inputs, char *out, const source *in, int
         from[i] = (source){(const char *)&padded[i], 0};
     }
     loop((char *)&result, from, VEC_BYTES, false);
-    vec_store_bytes(out + at, result, bytes);
+    vec_put(KOPS_U8, out, at, bytes, result, stream);
 }
 
 static void run_whole(loop_fn *loop, int inputs, char *out, const source *in, int64_t bytes,
@@ -43,13 +43,13 @@ static void run_whole(loop_fn *loop, int inputs, char *out, const source *in, in
 static void run_row(loop_fn *loop, int inputs, char *out, source *in, int64_t bytes, bool stream) {
     const vec_run run = vec_plan_run(KOPS_U8, out, bytes, VEC_BYTES, stream);
     if (run.stream && run.head) {
-        run_part(loop, inputs, out, in, 0, run.head);
+        run_part(loop, inputs, out, in, 0, run.head, true);
         for (int i = 0; i < inputs; i++) in[i].data += in[i].step ? run.head : 0;
         out += run.head, bytes -= run.head;
     }
     const int64_t whole = bytes & -VEC_BYTES;
     if (whole) run_whole(loop, inputs, out, in, whole, run.stream);
-    if (whole < bytes) run_part(loop, inputs, out, in, whole, bytes - whole);
+    if (whole < bytes) run_part(loop, inputs, out, in, whole, bytes - whole, run.stream);
 }
 
 /* Where all inputs are splats, one vector of results serves the row. */

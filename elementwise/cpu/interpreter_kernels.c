@@ -47,13 +47,15 @@ KOPS_INLINE int64_t block_bytes(int64_t left, int64_t skew) {
     return left - most < VEC_BYTES ? most - VEC_BYTES : most;
 }
 
-/* Streams each byte of an edge block once, since a plain store would fetch a streamed line back. */
+/* Streams each byte of an edge block once, in pieces that end where aligned vectors do. */
 KOPS_APART void stream_edge(char *to, const char *from, int64_t bytes) {
-    int64_t at = kops_min((int64_t)(-(uintptr_t)to % VEC_BYTES), bytes);
-    if (at) vec_store_bytes(to, vec_load_bytes(from, at), at);
-    for (; at + VEC_BYTES <= bytes; at += VEC_BYTES)
-        vec_stream_bytes(to + at, vec_load_bytes(from + at, VEC_BYTES), VEC_BYTES);
-    if (at < bytes) vec_store_bytes(to + at, vec_load_bytes(from + at, bytes - at), bytes - at);
+    for (int64_t at = 0, piece; at < bytes; at += piece) {
+        piece = kops_min(VEC_BYTES - skew_of(to + at, true), bytes - at);
+        if (piece == VEC_BYTES)
+            vec_stream_bytes(to + at, vec_load_bytes(from + at, VEC_BYTES), VEC_BYTES);
+        else
+            vec_stream_bytes(to + at, vec_load_bytes(from + at, piece), piece);
+    }
 }
 
 #define FORM(op, held) ((op)*3 + (held))
@@ -233,7 +235,8 @@ static void run_strip(const kops_interpreter *m, unsigned arrays, int64_t bytes,
             continue;
         }
         while (next < end && !kops_facts_of(next->op).cost) next++;
-        run_light(&(chain){m, s, next, bytes, .stream = stream && next == end, .fetches = fetches});
+        run_light(&(chain){m, s, next, bytes, .aligns = stream && next == end,
+                           .stream = stream && next == end, .fetches = fetches});
         fetches = false;
     }
 }
@@ -263,7 +266,7 @@ static void run_row(kops_interpreter *m, unsigned arrays, int64_t bytes, bool st
     int64_t skew = skew_of(out->data, plan_stores(out->data, 0, bytes, &stream));
     for (int64_t strip; bytes; bytes -= strip, skew = 0) {
         strip = bytes - (KOPS_STRIP_BYTES - skew) < VEC_BYTES ? bytes : KOPS_STRIP_BYTES - skew;
-        run_strip(m, arrays, strip, stream && !skew);
+        run_strip(m, arrays, strip, stream);
         for (int i = 0; i < expr->inputs; i++) m->spots[i].data += strip & m->spots[i].moves;
         out->data += strip;
     }

@@ -139,7 +139,7 @@ KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned t
             for (vec_sweep s = vec_take_steps(&i, stop, lanes, backwards); s.at != s.past;
                  s.at += s.by)
                 step(stored, fn, traits, out, a, b, c, s.at, lanes, run.stream);
-            if (i < stop) step(stored, fn, traits, out, a, b, c, i, stop - i, false);
+            if (i < stop) step(stored, fn, traits, out, a, b, c, i, stop - i, run.stream);
         }
     }
 }

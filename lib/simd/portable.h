@@ -27,7 +27,7 @@ KOPS_INLINE void vec_store_bytes(void *p, vec v, int64_t bytes) {
     memcpy(p, &v, (size_t)bytes);
 }
 
-/* A store that may pass the caches by. `bytes` is a constant power of two that p is aligned to. */
+/* A store that may pass the caches by. If `bytes` is a power of two, p is aligned to it. */
 KOPS_INLINE void vec_stream_bytes(void *p, vec v, int64_t bytes) {
     vec_store_bytes(p, v, bytes);
 }

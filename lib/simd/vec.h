@@ -96,6 +96,13 @@ KOPS_INLINE void vec_store(kops_dtype type, void *array, int64_t i, int64_t n, v
     vec_store_bytes((char *)array + i * kops_size(type), v, n * kops_size(type));
 }
 
+#ifndef VEC_OWN_STREAM_EDGE
+/* vec_stream_bytes at any address. */
+KOPS_INLINE void vec_stream_edge(char *p, vec v, int64_t bytes) {
+    vec_store_bytes(p, v, bytes);
+}
+#endif
+
 /* As vec_store, or past the caches if `stream`. Only vec_plan_run knows when that is allowed. */
 KOPS_INLINE void vec_put(kops_dtype type, void *array, int64_t i, int64_t n, vec v, bool stream) {
     if (stream)
@@ -253,13 +260,17 @@ typedef struct vec_run {
 
 KOPS_INLINE vec_run vec_plan_run(kops_dtype type, const void *out, int64_t n, int64_t lanes,
                                  bool may_stream) {
-    /* Aligning costs one more store. A line that is only partly streamed costs a trip to memory. */
-    enum { WORTH_ALIGNING = 8, WORTH_PARTIAL_LINES = 2048 };
-    const int64_t size = kops_size(type);
-    const bool whole_lines = ((uintptr_t)out | (uintptr_t)(n * size)) % KOPS_CACHE_LINE == 0;
+    /* Aligning costs one more store. A line that is only partly streamed may cost a trip to memory,
+     * and one that is also stored to, as at an edge within a word, costs several. */
+    enum { WORTH_ALIGNING = 8, WORTH_PARTIAL_LINES = 512, WORTH_MIXED_LINES = 8 << 10 };
+    const int64_t size = kops_size(type), bytes = n * size;
+    const uintptr_t edges = (uintptr_t)out | (uintptr_t)bytes;
+    const int64_t least = edges % KOPS_CACHE_LINE == 0 ? 0
+                          : edges % 4                  ? WORTH_MIXED_LINES
+                                                       : WORTH_PARTIAL_LINES;
     const int64_t head = (int64_t)(-(uintptr_t)out % (uintptr_t)(lanes * size)) / size;
     return (vec_run){n >= WORTH_ALIGNING * lanes ? head : 0,
-                     may_stream && (whole_lines || n * size >= WORTH_PARTIAL_LINES)};
+                     may_stream && lanes * size >= 16 && bytes >= least};
 }
 
 /* Whether loads from `in` would chase the stores to `out`, in a loop that runs forwards. Intel's
@@ -299,7 +310,7 @@ KOPS_INLINE vec_sweep vec_take_steps(int64_t *i, int64_t stop, int64_t step, boo
                 step(__VA_ARGS__, i_ + (lanes), lanes, false);                                \
             }                                                                                 \
             if (i_ <= last_) step(__VA_ARGS__, i_, lanes, false), i_ += (lanes);              \
-            if (i_ < stop_) step(__VA_ARGS__, i_, stop_ - i_, false);                         \
+            if (i_ < stop_) step(__VA_ARGS__, i_, stop_ - i_, run_.stream);                   \
             if (stop_ == (n)) break;                                                          \
         }                                                                                     \
     } while (0)

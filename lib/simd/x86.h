@@ -91,8 +91,20 @@ KOPS_INLINE vec vec_pick_bytes(vec v, vec index) {
     return (vec)MM(shuffle_epi8)((vec_int)v, (vec_int)index);
 }
 
+/* An edge of a run, word by word. A plain store would fetch a line that the rest is streamed to. */
+#define VEC_OWN_STREAM_EDGE
+static __attribute__((noinline, unused)) void vec_stream_edge(char *p, vec v, int64_t bytes) {
+    if (((uintptr_t)p | (uintptr_t)bytes) % 4) {
+        vec_store_bytes(p, v, bytes);
+        return;
+    }
+    for (int64_t i = 0; i < bytes / 4; i++) _mm_stream_si32((int *)p + i, ((vec_i32)v)[i]);
+}
+
 KOPS_INLINE void vec_stream_bytes(void *p, vec v, int64_t bytes) {
-    if (bytes == VEC_BYTES)
+    if (!__builtin_constant_p(bytes))
+        vec_stream_edge(p, v, bytes);
+    else if (bytes == VEC_BYTES)
         MM(stream_ps)(p, v);
     else if (bytes == 32)
         _mm256_stream_si256(p, x86_low_32(v));

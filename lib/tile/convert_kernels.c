@@ -33,7 +33,7 @@ KOPS_INLINE void convert_step(kops_dtype to, kops_dtype from, char *out, const c
     const int64_t lanes = vec_convert_lanes(to, from);
     vec parts[4];
     if (halves(to, from) && packs(to, from)) {
-        parts[0] = vec_load(from, in, i, 2 * lanes),
+        parts[0] = vec_load(from, in, i, 2 * lanes);
         parts[1] = vec_load(from, in, i + 2 * lanes, 2 * lanes);
         vec_put(to, out, i, vec_lanes(to), vec_pack(1, 2, parts), stream);
         return;
@@ -69,11 +69,15 @@ KOPS_INLINE void convert_rows(kops_dtype to, kops_dtype from, const kops_map_arg
             for (vec_sweep s = vec_take_steps(&i, stop, step, backwards); s.at != s.past;
                  s.at += s.by)
                 convert_step(to, from, out, in, s.at, run.stream);
-            for (; i + lanes <= stop; i += lanes)
-                vec_put(to, out, i, lanes, vec_load_as(to, from, in, i, lanes),
-                        run.stream && stored == lanes);
-            if (i < stop) vec_store(to, out, i, stop - i, vec_load_as(to, from, in, i, stop - i));
-            i = stop;
+            for (; i + lanes <= stop && !run.stream; i += lanes)
+                vec_store(to, out, i, lanes, vec_load_as(to, from, in, i, lanes));
+            for (int64_t n; (n = kops_min(lanes, stop - i)); i += n) {
+                const vec v = vec_load_as(to, from, in, i, n);
+                if (run.stream)
+                    vec_stream_edge(out + i * kops_size(to), v, n * kops_size(to));
+                else
+                    vec_store(to, out, i, n, v);
+            }
         }
     }
 }

@@ -150,7 +150,7 @@ KOPS_INLINE void map_row(kops_dtype stored, kops_map_form form, const kops_mappe
     for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; i = stop, stop = cols) {
         for (vec_sweep s = vec_take_steps(&i, stop, lanes, backwards); s.at != s.past; s.at += s.by)
             map_step(stored, form, &task, &p, s.at, lanes, run.stream);
-        if (i < stop) map_step(stored, form, &task, &p, i, stop - i, false);
+        if (i < stop) map_step(stored, form, &task, &p, i, stop - i, run.stream);
     }
 }
 
