@@ -9,7 +9,8 @@ libkops_a_SOURCES += \
 
 kernel_sources += \
 	normalize/cpu/norm_row_kernels.c normalize/cpu/norm_column_kernels.c \
-	normalize/cpu/norm_term_kernels.c normalize/cpu/norm_map_kernels.c
+	normalize/cpu/norm_sheet_kernels.c normalize/cpu/norm_term_kernels.c \
+	normalize/cpu/norm_map_kernels.c
 
 cuda_kernels += normalize/cuda/ragged_kernels.cu normalize/cuda/layer_kernels.cu
 cuda_sources += \

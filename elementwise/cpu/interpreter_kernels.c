@@ -134,6 +134,7 @@ typedef struct span {
     const kops_link *first, *last;
     kops_spot result;
     bool stream, fetches;
+    bool repeats; /* some elements, to make its last block a full one */
 } span;
 
 /* Does blocks of `bytes` each, from offset `at` to `stop`. In a block that is not full the vectors
@@ -169,9 +170,11 @@ KOPS_INLINE void run_blocks(kops_dtype type, const span *c, int64_t at, int64_t 
 
 KOPS_INLINE void run_span(kops_dtype type, const span *c, int64_t at, int64_t end, int64_t skew) {
     for (; at < end; skew = 0) {
-        const int64_t left = end - at, bytes = block_bytes(left, skew);
+        if (c->repeats && at > end - BLOCK) at = end - BLOCK;
+        const int64_t left = end - at,
+                      bytes = c->repeats && !skew ? BLOCK : block_bytes(left, skew);
         /* Full blocks run on for as long as they leave nothing, or a vector. */
-        const int64_t full = left % BLOCK ? (left - VEC_BYTES) & -BLOCK : left;
+        const int64_t full = (left % BLOCK && !c->repeats ? left - VEC_BYTES : left) & -BLOCK;
         const int64_t stop = at + (bytes == BLOCK ? full : bytes);
         /* With constant offsets, a step needs one address and not eight. */
         if (bytes == BLOCK && type != KOPS_I64)
@@ -182,9 +185,16 @@ KOPS_INLINE void run_span(kops_dtype type, const span *c, int64_t at, int64_t en
     }
 }
 
+KOPS_INLINE bool is_in_place(const kops_interpreter *m) {
+    for (int i = 0; i < m->expr->inputs; i++)
+        if (m->spots[i].data == m->spots[KOPS_PLACE_OUT].data) return true;
+    return false;
+}
+
 /* One offset carries all inputs from row to row, so only the result's spot has to change. */
 KOPS_INLINE void run_chain(kops_dtype type, const chain *c) {
     span row = {c->m, c->m->links, link_steps(c), .stream = c->stream, .fetches = c->fetches};
+    row.repeats = c->more_rows && c->bytes >= BLOCK && !c->stream && !is_in_place(c->m);
     for (int64_t i = 0; i <= c->more_rows; i++) {
         char *out = row.last->keep.data + i * c->out_pitch;
         const int64_t at = i * c->pitch;

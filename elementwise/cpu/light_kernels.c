@@ -6,6 +6,8 @@
 /* An operation in lanes of one type. Kernels get it as a constant, and so inline only that one. */
 typedef vec lane_fn(vec a, vec b, vec c);
 
+enum { SHORT_ROW = 16 }; /* vectors */
+
 /* One row of an input. */
 typedef struct source {
     const char *data; /* NULL for a splat */
@@ -108,12 +110,33 @@ KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a
     return i;
 }
 
+/* Rows of a few vectors, where any planning would cost more than the arithmetic. The last vector
+ * overlaps the one before it, and is worked out first, since out may be an input. */
+KOPS_INLINE void short_rows(kops_dtype stored, lane_fn *fn, int inputs, int64_t lanes,
+                            const kops_map_args *args) {
+    const kops_map_args p = *args; /* which no store can alias */
+    const int64_t last = p.cols - lanes;
+    for (int64_t row = 0; row < p.rows; row++) {
+        char *out = kops_panel_row(p.out, row);
+        const source a = open_row(stored, p.in[0], row), b = open_row(stored, p.in[1], row);
+        const source c = inputs > 2 ? open_row(stored, p.in[2], row) : b;
+        const vec tail = results(stored, fn, 0, a, b, c, last, lanes);
+        for (int64_t i = 0; i < last; i += lanes)
+            step(stored, fn, 0, out, a, b, c, i, lanes, false);
+        vec_store(stored, out, last, lanes, tail);
+    }
+}
+
 KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned traits, bool hot,
                           const kops_map_args *args) {
     const kops_dtype to = traits & KOPS_TESTS ? KOPS_BOOL : stored;
     const int64_t cols = args->cols;
     const int64_t lanes = vec_lanes(in_pairs(stored, traits) ? stored : lanes_of(stored));
     const source none = {NULL, vec_zero()};
+    if (hot && args->rows > 1 && cols >= lanes && cols < SHORT_ROW * lanes && !args->stream) {
+        short_rows(stored, fn, inputs, lanes, args);
+        return;
+    }
     for (int64_t row = 0; row < args->rows; row++) {
         char *out = kops_panel_row(args->out, row);
         const source a = traits & KOPS_CHOOSES ? open_row(KOPS_BOOL, args->in[0], row)

@@ -76,6 +76,11 @@ static inline int kops_ceil_log2(int64_t n) {
     return n > 1 ? 64 - __builtin_clzll((uint64_t)n - 1) : 0;
 }
 
+/* The greatest power of two that is no more than n, which is positive. */
+static inline int64_t kops_floor_power_of_two(int64_t n) {
+    return (int64_t)1 << (63 - __builtin_clzll((uint64_t)n));
+}
+
 /* A product of sizes that stops at INT64_MAX, for costs and for requests that may be absurd. */
 static inline int64_t kops_mul_capped(int64_t a, int64_t b) {
     int64_t product;

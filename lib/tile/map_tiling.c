@@ -126,12 +126,17 @@ static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least, 
     const kops_plan *plan = tiling->plan;
     const int64_t height = plan->shape[tiling->row_axis];
     int64_t size = 0;
-    for (int i = 0; i < plan->count; i++) size = kops_max(size, buffered_size(tiling, map, i));
+    bool refills = false; /* some buffer for each tile */
+    for (int i = 0; i < plan->count; i++) {
+        const int64_t own = buffered_size(tiling, map, i);
+        size = kops_max(size, own);
+        refills |= own && !kops_is_constant(&plan->operands[i], tiling->row_axis);
+    }
+    const bool overlaps = (refills || height == 1) && !least && !plan->bundle_count;
     const int64_t direct =
         kops_clamp(kops_plan_extent(plan, KOPS_EVERY_AXIS) / ENOUGH_TILES / threads,
                    map->cost > COSTLY ? DIRECT_ELEMENTS / 8 : DIRECT_ELEMENTS, 4 * DIRECT_ELEMENTS);
-    int64_t room =
-        size ? (least || plan->bundle_count ? KOPS_TILE_BYTES : BUFFERED_BYTES) / size : direct;
+    int64_t room = size ? (overlaps ? BUFFERED_BYTES : KOPS_TILE_BYTES) / size : direct;
     if (least) {
         /* Bands are made alike, since some threads may get only tiles of the last. */
         const int64_t most = kops_min(height, room / least);

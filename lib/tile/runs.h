@@ -6,7 +6,7 @@
 
 /* The largest power of two, up to a vector, that a run holds. */
 KOPS_INLINE int64_t kops_piece_for(int64_t bytes) {
-    return kops_min((int64_t)1 << (63 - __builtin_clzll((uint64_t)bytes)), VEC_BYTES);
+    return kops_min(kops_floor_power_of_two(bytes), VEC_BYTES);
 }
 
 KOPS_INLINE void kops_copy_piece(int64_t piece, char *to, const char *from) {

@@ -46,6 +46,7 @@ static kops_panel make_terms(kops_fusion *f, term_ports *terms, const kops_curso
 
 static kops_fused_fn *kernel_for(const kops_fused_tile *t) {
     const bool softmax = kops_is_softmax(t->task->kind);
+    if (t->is_sheet) return kops_norm_sheet_kernels_for(t->isa)->standardize[t->stored];
     if (t->by_rows) {
         const struct kops_norm_row_kernels *rows = kops_norm_row_kernels_for(t->isa);
         return (softmax ? rows->soften : rows->standardize)[t->stored];
@@ -64,7 +65,7 @@ void kops_fusion_run(kops_fusion *f, kops_isa isa, bool stream, char *memory, in
     t->bias = (kops_panel){(char *)&constants[1], 0, true};
     t->isa = isa, t->spare = memory;
     term_ports terms;
-    open_ports(f, memory + kops_spare_bytes(t->by_rows, t->depth, task->work), &terms);
+    open_ports(f, memory + kops_spare_bytes(t), &terms);
     t->stream = stream && !f->ports[KOPS_FUSED_OUT].buffer;
 
     kops_fused_fn *kernel = kernel_for(t);

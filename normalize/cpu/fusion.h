@@ -32,8 +32,10 @@ static inline bool kops_fused_needs_buffer(const kops_fusion *f, int operand) {
     return !kops_is_direct(&f->tiling, x, kops_fused_dtype(f, operand));
 }
 
-/* Says whether the sample, which has elements, suits a fused kernel. Threads have no say. */
-bool kops_fusion_cut(kops_fusion *f, const kops_normalization *task, int64_t sample);
+/* Says whether the sample, which has elements, suits a fused kernel. Threads have a say only in the
+ * width of a sheet, which changes no result. */
+bool kops_fusion_cut(kops_fusion *f, const kops_call *call, const kops_normalization *task,
+                     int64_t sample);
 
 /* Normalizes tiles begin to end - 1. */
 void kops_fusion_run(kops_fusion *f, kops_isa isa, bool stream, char *memory, int64_t begin,

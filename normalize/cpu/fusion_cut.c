@@ -109,7 +109,8 @@ static bool orient(kops_fusion *f, const kops_normalization *task) {
 /* Rows of f16 and bf16 stay as they are if every array of terms and results is like them. */
 static kops_dtype stored_type(const kops_fusion *f, const kops_normalization *task) {
     const kops_dtype own = task->out.samples->dtype;
-    if (!f->tile.by_rows || task->work != KOPS_F32 || !kops_is_half(own)) return task->work;
+    if (!(f->tile.by_rows || f->tile.is_sheet) || task->work != KOPS_F32 || !kops_is_half(own))
+        return task->work;
     const kops_tensor *terms = task->sum ? task->sum : task->in.samples;
     return terms->dtype == own && (task->sum || !task->addend) ? own : task->work;
 }
@@ -144,13 +145,72 @@ static void size_tiles(kops_fusion *f, const kops_normalization *task) {
     f->tiles = kops_tile_count(&f->tiling, ~f->plan.reduced);
     /* The stage may hold any dtype. */
     f->buffer_bytes = kops_round_up(count * t->depth * size, KOPS_CACHE_LINE);
-    f->bytes = kops_spare_bytes(t->by_rows, t->depth, task->work) +
-               (buffers ? (buffers + 8 / size) * f->buffer_bytes : 0);
+    f->bytes = kops_spare_bytes(t) + (buffers ? (buffers + 8 / size) * f->buffer_bytes : 0);
 }
 
-bool kops_fusion_cut(kops_fusion *f, const kops_normalization *task, int64_t sample) {
+/* ---- Sheets ---------------------------------------------------------------------------------- */
+
+enum {
+    SHEET_COLS = 32, /* the fewest that repay the start of a row */
+    SHEET_ROWS = 64, /* below this a lone column does better in a strip */
+    PLENTY = 8       /* sheets a thread, among which one more does not matter */
+};
+
+/* The adjacent columns that would share a statistic, or 0 if x has no such layout. */
+static int64_t find_parts(const kops_normalization *task, const kops_tensor *x) {
+    if (!task->part_axis) return 1;
+    const int axis = __builtin_ctz(task->part_axis);
+    return x->shape[axis] == 1 || x->stride[axis] == 1 ? x->shape[axis] : 0;
+}
+
+/* Sheets are wide, unless the threads that this sample gets need more of them. */
+static void size_sheets(kops_fusion *f, const kops_call *call, int64_t unit) {
+    const kops_normalization *task = f->tile.task;
+    const int64_t elements = kops_plan_extent(&f->plan, KOPS_EVERY_AXIS), extent = f->plan.shape[0];
+    const int64_t threads = kops_ceil_div(call->ctx->threads, task->elements / elements);
+    const int64_t units = kops_ceil_div(extent, unit), others = elements / extent / f->tile.depth;
+    int64_t cuts = kops_ceil_div(units, KOPS_SHEET_ROW / kops_size(task->work) / unit);
+    while (cuts < units && others * cuts % threads && others * cuts < PLENTY * threads) cuts++;
+    f->tiling.cols = kops_min(kops_ceil_div(units, cuts) * unit, extent);
+    f->tiles = kops_tile_count(&f->tiling, ~f->plan.reduced);
+    f->buffer_bytes = 0, f->bytes = kops_spare_bytes(&f->tile);
+}
+
+/* Says whether the sample suits them: it needs no buffer, and its narrowest sheet is brief. */
+static bool cut_sheets(kops_fusion *f, const kops_call *call, const kops_normalization *task,
+                       int64_t sample) {
+    const kops_tensor *x = &task->out.samples[sample];
+    const int64_t parts = find_parts(task, x), depth = kops_extent_of(x, kops_record_axes(task));
+    if (kops_is_softmax(task->kind) || task->addend || !parts || parts * depth < SHEET_ROWS ||
+        2 * __builtin_fabs(task->ddof) > (double)depth)
+        return false;
+    int64_t unit = parts;
+    while (unit < SHEET_COLS || (unit % STRIP && unit < 2 * SHEET_COLS)) unit *= 2;
+    if (unit * depth > LONGEST_ROW || unit * kops_size(task->work) > KOPS_SHEET_ROW) return false;
+
+    kops_normalization by_parts = *task;
+    by_parts.axes = kops_record_axes(task);
+    kops_plan_fused(&f->plan, &by_parts, sample);
+    const int down = __builtin_ctz(f->plan.reduced);
+    if (!down || f->plan.shape[down] != depth || f->plan.shape[0] < SHEET_COLS) return false;
+    f->tiling = (kops_tiling){&f->plan, down, 0, depth, unit, .flat = false};
+    f->tile = (kops_fused_tile){
+        .task = task, .depth = depth, .run = depth, .parts = parts, .is_sheet = true};
+    f->terms = f->tile.stored = stored_type(f, task);
+    if (count_buffers(f)) return false;
+    size_sheets(f, call, unit);
+    return true;
+}
+
+bool kops_fusion_cut(kops_fusion *f, const kops_call *call, const kops_normalization *task,
+                     int64_t sample) {
+    if (task->part_axis && cut_sheets(f, call, task, sample)) return true;
     kops_plan_fused(&f->plan, task, sample);
-    f->tile = (kops_fused_tile){.task = task};
+    if (!task->part_axis && !kops_plan_reduces(&f->plan, 0)) {
+        if (cut_sheets(f, call, task, sample)) return true;
+        kops_plan_fused(&f->plan, task, sample);
+    }
+    f->tile = (kops_fused_tile){.task = task, .parts = 1};
     join_runs(f, task->work);
     if (!orient(f, task)) return false;
     f->terms = f->tile.stored = stored_type(f, task);

@@ -3,19 +3,22 @@
 #define KOPS_NORMALIZE_CPU_KERNELS_H
 
 #include "normalize/normalize.h"
+#include "reduce/cpu/reducer.h"
 #include "tile/kernels.h"
 
 /* ---- Fused: a tile that holds all the terms of its statistics -------------------------------- */
 
-/* By rows, each row of the tile has a statistic. By columns, each column has. */
+/* By rows, each row of the tile has a statistic. By columns, each column has, but in a sheet a few
+ * may share one. */
 typedef struct kops_fused_tile {
     const kops_normalization *task;
     kops_isa isa;
     kops_dtype stored;       /* of in and out */
     kops_panel in, out;      /* which may be the same */
     kops_panel weight, bias; /* in the compute type; may be splats */
-    int64_t count, depth;    /* statistics, and the terms of each */
-    bool by_rows, stream;
+    int64_t count, depth;    /* rows or columns, and the terms in each */
+    int64_t parts;           /* of those in a statistic */
+    bool by_rows, is_sheet, stream;
     /* By rows, splats change after each run of this many terms, and move on by these bytes. */
     int64_t run, weight_step, bias_step;
     char *spare; /* of kops_spare_bytes, aligned */
@@ -24,9 +27,21 @@ typedef struct kops_fused_tile {
 /* Kernels by rows measure about this much before they map it, which keeps it in L1. */
 enum { KOPS_BATCH_BYTES = 16 << 10 };
 
-static inline int64_t kops_spare_bytes(bool by_rows, int64_t depth, kops_dtype work) {
-    if (!by_rows) return depth * KOPS_CACHE_LINE;
-    return kops_max(kops_round_up(depth * kops_size(work), KOPS_CACHE_LINE), KOPS_BATCH_BYTES);
+/* A sheet's rows have at most this many bytes in the compute type, so that its planes stay in L1.
+ */
+enum { KOPS_SHEET_ROW = 4 << 10, KOPS_SHEET_PLANES = 5 };
+
+/* Of one statistic's terms in the compute type. */
+static inline int64_t kops_terms_bytes(const kops_fused_tile *t) {
+    return kops_round_up(t->depth * t->parts * kops_size(t->task->work), KOPS_CACHE_LINE);
+}
+
+/* A sheet has room for terms and for their stage, and then its planes. */
+static inline int64_t kops_spare_bytes(const kops_fused_tile *t) {
+    if (t->is_sheet)
+        return 2 * kops_terms_bytes(t) + KOPS_SHEET_PLANES * kops_states_pitch(KOPS_SHEET_ROW, 1);
+    return t->by_rows ? kops_max(kops_terms_bytes(t), KOPS_BATCH_BYTES)
+                      : t->depth * KOPS_CACHE_LINE;
 }
 
 typedef void kops_fused_fn(const kops_fused_tile *tile);
@@ -34,6 +49,10 @@ typedef void kops_fused_fn(const kops_fused_tile *tile);
 /* These are indexed by the stored dtype, which is floating. */
 struct kops_norm_row_kernels {
     kops_fused_fn *standardize[KOPS_DTYPE_END], *soften[KOPS_DTYPE_END];
+};
+
+struct kops_norm_sheet_kernels {
+    kops_fused_fn *standardize[KOPS_DTYPE_END];
 };
 
 /* These by the compute type. */
@@ -44,8 +63,9 @@ struct kops_norm_column_kernels {
 struct kops_norm_term_kernels {
     /* As vec_term, by the dtype of all three panels. The parameter is the gain, in f64. */
     kops_map_fn *add[KOPS_DTYPE_END], *select[KOPS_DTYPE_END];
-    /* Measures and maps one statistic of a fused tile, whatever the size of its terms. */
-    void (*rescue)(const kops_fused_tile *tile, int64_t statistic);
+    /* Measures and maps the statistic that starts at a row or column, whatever the size of its
+     * terms. */
+    void (*rescue)(const kops_fused_tile *tile, int64_t first);
 };
 
 /* ---- After a table: a tile of elements, and the coefficients of their statistics ------------- */
@@ -102,6 +122,7 @@ struct kops_norm_map_kernels {
 };
 
 KOPS_DISPATCH(kops_norm_row_kernels)
+KOPS_DISPATCH(kops_norm_sheet_kernels)
 KOPS_DISPATCH(kops_norm_column_kernels)
 KOPS_DISPATCH(kops_norm_term_kernels)
 KOPS_DISPATCH(kops_norm_map_kernels)

@@ -21,12 +21,6 @@ KOPS_INLINE vec copy_strip(kops_dtype work, bool maximum, const kops_fused_tile 
     return all;
 }
 
-/* Kahan's sum: `total` is a sum, and what its roundings have added to it. */
-KOPS_INLINE vec_pair add_chain(kops_dtype work, vec_pair total, vec x) {
-    const vec term = vec_sub(work, x, total.b), sum = vec_add(work, total.a, term);
-    return (vec_pair){sum, vec_sub(work, vec_sub(work, sum, total.a), term)};
-}
-
 /* The sums of a strip's deviations and of their squares, or else of its exponentials. For a softmax
  * those replace the terms, and for a log-softmax their arguments do. */
 KOPS_INLINE vec_pair chain_of(kops_dtype work, kops_norm_kind kind, vec *strip, int64_t rows,
@@ -52,7 +46,7 @@ KOPS_INLINE vec_pair strip_sums(kops_dtype work, kops_norm_kind kind, const kops
     for (int64_t row = 0; row < t->depth; row += KOPS_CHAIN) {
         const vec_pair sums =
             chain_of(work, kind, strip + row, kops_min(KOPS_CHAIN, t->depth - row), centre);
-        first = add_chain(work, first, sums.a), second = add_chain(work, second, sums.b);
+        first = vec_add_chain(work, first, sums.a), second = vec_add_chain(work, second, sums.b);
     }
     return (vec_pair){first.a, second.a};
 }

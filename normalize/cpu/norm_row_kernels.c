@@ -84,41 +84,22 @@ KOPS_INLINE vec_line measure_rows(kops_dtype stored, const kops_fused_tile *t,
     }
 }
 
-typedef struct row_map {
-    const char *x, *next, *weight, *bias;
-    int64_t weight_mask, bias_mask; /* of an index: 0 keeps a splat's vector */
-    char *out;
-    vec_line line;
-} row_map;
-
-KOPS_INLINE void map_step(kops_dtype stored, const row_map *m, int64_t i, int64_t n, bool stream) {
-    const kops_dtype work = kops_lane_type(stored);
-    __builtin_prefetch(m->next + i * kops_size(stored), 0, 2);
-    const vec z = vec_on_line(work, vec_read(stored, m->x, i, n), m->line);
-    const vec weight = vec_load(work, m->weight, i & m->weight_mask, n);
-    const vec bias = vec_load(work, m->bias, i & m->bias_mask, n);
-    vec_write(stored, m->out, i, n, vec_muladd(work, z, weight, bias), stream);
+KOPS_INLINE void map_step(kops_dtype stored, const kops_row_map *m, int64_t ahead, vec_line line,
+                          int64_t i, int64_t n, bool stream) {
+    __builtin_prefetch(m->x + ahead + i * kops_size(stored), 0, 2);
+    kops_map_terms(stored, m, line, i, n, stream);
 }
 
 KOPS_INLINE void map_row(kops_dtype stored, const kops_fused_tile *t, int64_t row, int64_t ahead,
                          vec_line line) {
-    const kops_dtype work = kops_lane_type(stored);
     const char *weight = kops_panel_row(t->weight, row), *bias = kops_panel_row(t->bias, row);
     for (int64_t col = 0; col < t->depth;
          col += t->run, weight += t->weight_step, bias += t->bias_step) {
-        const vec splats[] = {vec_splat(work, weight), vec_splat(work, bias)};
-        const char *x = kops_panel_row(t->in, row) + col * kops_size(stored);
-        const row_map m = {x,
-                           x + ahead,
-                           t->weight.splat ? (const char *)&splats[0] : weight,
-                           t->bias.splat ? (const char *)&splats[1] : bias,
-                           t->weight.splat ? 0 : -1,
-                           t->bias.splat ? 0 : -1,
-                           kops_panel_row(t->out, row) + col * kops_size(stored),
-                           line};
-        const bool backwards = vec_chases(x, m.out);
-        VEC_FOR_EACH(stored, m.out, t->run, vec_lanes(work), t->stream, backwards, map_step, stored,
-                     &m);
+        vec splats[2];
+        const kops_row_map m = kops_row_map_at(stored, t, row, col, weight, bias, splats);
+        const bool backwards = vec_chases(m.x, m.out);
+        VEC_FOR_EACH(stored, m.out, t->run, vec_lanes(kops_lane_type(stored)), t->stream, backwards,
+                     map_step, stored, &m, ahead, line);
     }
 }
 

@@ -36,16 +36,16 @@ DEFINE(select, F64, true)
 
 /* ---- The rescue ------------------------------------------------------------------------------ */
 
-/* One statistic's part of a panel, as a block of one row. */
+/* A panel from a row or column on, as a block with a row for each of those. */
 static kops_block part_of(const kops_fused_tile *t, kops_panel panel, kops_dtype dtype,
-                          int64_t statistic) {
+                          int64_t first) {
     const kops_block all = {panel.data, panel.pitch, panel.splat ? 0 : kops_size(dtype)};
-    return kops_block_at(t->by_rows ? all : kops_flipped(all), statistic, 0);
+    return kops_block_at(t->by_rows ? all : kops_flipped(all), first, 0);
 }
 
 /* Leaves the terms scaled. */
 KOPS_INLINE kops_summary summarize(kops_dtype work, const kops_fused_tile *t, char *terms) {
-    const int64_t n = t->depth, lanes = vec_lanes(work);
+    const int64_t n = t->depth * t->parts, lanes = vec_lanes(work);
     const double scale =
         kops_unit_scale(work, kops_row_extreme(work, KOPS_REDUCE_NORM_INF, terms, n));
     for (int64_t i = 0; i < n; i += lanes)
@@ -73,33 +73,38 @@ KOPS_INLINE vec weights_of(kops_dtype work, const kops_fused_tile *t, kops_block
     return v;
 }
 
-KOPS_INLINE void rescue_in(kops_dtype work, const kops_fused_tile *t, int64_t statistic) {
-    const kops_block terms = {t->spare, 0, kops_size(work)};
-    const kops_block in = part_of(t, t->in, t->stored, statistic);
-    const kops_block weight = part_of(t, t->weight, work, statistic);
-    const kops_block bias = part_of(t, t->bias, work, statistic);
-    kops_transfer(t->isa, work, terms, t->stored, in, 1, t->depth, NULL);
+KOPS_INLINE void rescue_in(kops_dtype work, const kops_fused_tile *t, int64_t first) {
+    const kops_block terms = {t->spare, t->depth * kops_size(work), kops_size(work)};
+    const kops_block in = part_of(t, t->in, t->stored, first);
+    char *stage = t->spare + kops_terms_bytes(t); /* which only a sheet of halves uses */
+    kops_transfer(t->isa, work, terms, t->stored, in, t->parts, t->depth, stage);
     const kops_summary summary = summarize(work, t, terms.data);
     const kops_statistic s = kops_statistic_of(t->task, &summary, 0);
     const vec_coefficients c = vec_coefficients_of(work, kops_from_measured(t->task, &s));
 
-    kops_transfer(t->isa, work, terms, t->stored, in, 1, t->depth, NULL);
-    for (int64_t i = 0; i < t->depth; i += vec_lanes(work)) {
-        const int64_t n = kops_min(vec_lanes(work), t->depth - i);
-        vec_store(work, terms.data, i, n,
-                  vec_careful_result(work, t->task, vec_load(work, terms.data, i, n), c, false,
-                                     vec_zero(), weights_of(work, t, weight, t->weight_step, i, n),
-                                     weights_of(work, t, bias, t->bias_step, i, n)));
+    kops_transfer(t->isa, work, terms, t->stored, in, t->parts, t->depth, stage);
+    for (int64_t part = 0; part < t->parts; part++) {
+        const kops_block weight = part_of(t, t->weight, work, first + part);
+        const kops_block bias = part_of(t, t->bias, work, first + part);
+        char *own = kops_block_at(terms, part, 0).data;
+        for (int64_t i = 0; i < t->depth; i += vec_lanes(work)) {
+            const int64_t n = kops_min(vec_lanes(work), t->depth - i);
+            vec_store(work, own, i, n,
+                      vec_careful_result(work, t->task, vec_load(work, own, i, n), c, false,
+                                         vec_zero(),
+                                         weights_of(work, t, weight, t->weight_step, i, n),
+                                         weights_of(work, t, bias, t->bias_step, i, n)));
+        }
     }
-    kops_transfer(t->isa, t->stored, part_of(t, t->out, t->stored, statistic), work, terms, 1,
-                  t->depth, NULL);
+    kops_transfer(t->isa, t->stored, part_of(t, t->out, t->stored, first), work, terms, t->parts,
+                  t->depth, stage);
 }
 
-static void rescue(const kops_fused_tile *tile, int64_t statistic) {
+static void rescue(const kops_fused_tile *tile, int64_t first) {
     if (tile->task->work == KOPS_F32)
-        rescue_in(KOPS_F32, tile, statistic);
+        rescue_in(KOPS_F32, tile, first);
     else
-        rescue_in(KOPS_F64, tile, statistic);
+        rescue_in(KOPS_F64, tile, first);
 }
 
 const struct kops_norm_term_kernels VEC_TARGET(kops_norm_term_kernels) = {

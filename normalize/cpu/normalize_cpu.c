@@ -30,7 +30,7 @@ static void take_elements(void *context, int worker, int64_t begin, int64_t end)
         const int64_t record = b->places[i].first_record;
         if (record == KOPS_NO_RECORDS && kops_computes_statistics(b->task)) {
             kops_fusion f;
-            kops_fusion_cut(&f, b->task, i);
+            kops_fusion_cut(&f, b->call, b->task, i);
             kops_fusion_run(&f, b->call->ctx->isa, job->stream, memory,
                             tile_at(b, i, begin, f.tiles), tile_at(b, i, end, f.tiles));
         } else {
@@ -55,7 +55,7 @@ static kops_status place_samples(batch_job *job, bool may_fuse) {
         elements += own;
         if (!own && !kops_saves_statistics(task)) continue;
         kops_fusion f;
-        const bool fused = may_fuse && kops_fusion_cut(&f, task, i);
+        const bool fused = may_fuse && kops_fusion_cut(&f, b->call, task, i);
         job->worker_bytes = kops_max(job->worker_bytes, fused ? f.bytes : kops_mapper_bytes());
         tiles += fused ? f.tiles : own;
         if (fused || !kops_computes_statistics(task)) continue;
@@ -118,7 +118,7 @@ static bool layouts_clash(const kops_call *call, const kops_normalization *task)
     const int own = kops_finest_axis(&f.plan, &f.plan.operands[KOPS_FUSED_OUT], 0);
     if (own <= 0) return false;
     if (!kops_plan_reduces(&f.plan, 0) && !kops_plan_reduces(&f.plan, own)) return true;
-    if (kops_may_fuse(call, task) && kops_fusion_cut(&f, task, 0)) return false;
+    if (kops_may_fuse(call, task) && kops_fusion_cut(&f, call, task, 0)) return false;
     kops_mapper m;
     kops_mapper_cut(&m, call, task, 0);
     const int mapped = kops_finest_axis(&m.plan, &m.plan.operands[KOPS_SAMPLE_OUT], 0);
@@ -134,7 +134,7 @@ static kops_status run_in_output(kops_call *call, const kops_normalization *task
 kops_status kops_normalize_cpu(kops_call *call, const kops_normalization *task) {
     const bool may_fuse = kops_may_fuse(call, task);
     kops_fusion f;
-    if (task->addend && !(may_fuse && kops_fusion_cut(&f, task, 0)))
+    if (task->addend && !(may_fuse && kops_fusion_cut(&f, call, task, 0)))
         return run_on_stored_terms(call, task);
     if (layouts_clash(call, task)) return run_in_output(call, task, may_fuse);
     return run(call, task, may_fuse, NULL, task);

@@ -206,7 +206,7 @@ static bool cut_for_bands(table_job *job, int64_t most) {
     const kops_normalization *task = b->task;
     most = kops_min(most, task->elements / LEAST_LARGE);
     if (most < 2 || task->part_axis) return false;
-    job->slices = (int64_t)1 << (kops_ceil_log2(most + 1) - 1); /* which the usual teams divide */
+    job->slices = kops_floor_power_of_two(most); /* which the usual teams divide */
     job->band = task->elements / job->slices;
     bool any = false;
     for (int64_t i = 0; i < task->in.count; i++) {

@@ -6,6 +6,7 @@ enum {
     ENOUGH_TILES = 128,         /* past these, tiles grow, since streams are slow to start */
     MOST_GROWTH = 8,
     SHALLOW_LONG_ROW = 4,    /* those kernels add several rows across their lanes at once */
+    INTEGER_LONG_ROW = 8,    /* and such sums have no errors to carry across */
     REREAD_BYTES = 32 << 10, /* in such a tile of rows that is read twice, to stay in L1 */
     REREAD_ROWS = 128        /* in a tile of columns, to hide the work on their states */
 };
@@ -32,8 +33,11 @@ static bool rows_share_input(const kops_sweep *sweep, int inputs) {
 void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r) {
     const int64_t size = kops_size(r->reads);
     const bool shallow = r->task->depth <= r->shallow_row && plan->shape[0] == r->task->depth;
+    const bool plain = r->reads == KOPS_I64 && r->takes_products;
     const kops_sweep_needs needs = {.lanes = kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / size),
-                                    .long_row = shallow ? SHALLOW_LONG_ROW : KOPS_LONG_ROW,
+                                    .long_row = shallow ? SHALLOW_LONG_ROW
+                                                : plain ? INTEGER_LONG_ROW
+                                                        : KOPS_LONG_ROW,
                                     .one_axis = kops_gives_index(r->task->op)};
     kops_sweep_orient_for(sweep, plan, needs);
     kops_sweep_bundle(sweep, plan, r->task->expr->inputs);

@@ -280,15 +280,19 @@ static bool reduce_as_one_tile(const kops_reducer *r, kops_isa isa) {
 static void cut_chunks(const kops_call *call, kops_sweep *sweep, const kops_reducer *r) {
     const kops_reduce_task *task = r->task;
     const int64_t outputs = sweep->width / sweep->fold, depth = task->depth;
-    const int64_t worthwhile = kops_min(depth / (sweep->fold * r->planes * CHUNK_DEPTH),
-                                        kops_mul_capped(depth, outputs) / CHUNK_ELEMENTS);
+    const int64_t most = kops_min(depth / (sweep->fold * r->planes * CHUNK_DEPTH),
+                                  kops_mul_capped(depth, outputs) / CHUNK_ELEMENTS);
+    /* The usual teams divide a power of two. */
+    const int64_t worthwhile = kops_floor_power_of_two(kops_max(most + most / 2, 1));
     sweep->chunks = kops_clamp(kops_min(worthwhile, TASKS / sweep->groups), 1, sweep->steps);
-    if (task->outputs * depth < CORES * (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float))) return;
+    const int64_t shares = task->outputs * depth / (KOPS_BYTES_PER_WORKER / (int64_t)sizeof(float));
+    if (shares < 2) return;
+    const int64_t cores = kops_floor_power_of_two(kops_min(shares, CORES));
     const int64_t cols = sweep->tiling.cols;
-    kops_sweep_share(sweep, CORES, kops_max(worthwhile, 1));
+    kops_sweep_share(sweep, cores, worthwhile);
     /* One doubtful output sends a whole shallow tile the general way, so there width has a say. */
     if (!sweep->by_rows && depth > KOPS_SHALLOW_COLUMN)
-        kops_sweep_widen(sweep, cols, kops_workers(call, INT64_MAX, INT64_MAX));
+        kops_sweep_widen(sweep, cols, kops_workers(call, cores, INT64_MAX));
 }
 
 kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {

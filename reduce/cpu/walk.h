@@ -109,7 +109,7 @@ KOPS_INLINE void WALK(by_rows)(kops_walker *w) {
     for (int64_t row = 0; row < half; row++) {
         WALK(running) first = WALK(start)(w), second = first;
         int64_t col = 0;
-        if (!w->heavy && row + half < rows && !kops_is_braided(w, cols))
+        if (kops_outruns_a_stream(w) && row + half < rows && !kops_is_braided(w, cols))
             for (; col + step <= cols; col += step) {
                 WALK(aim)(w, row);
                 first = WALK(gather)(w, first, WALK(braid)(w, kops_turn(w), row, col, run));

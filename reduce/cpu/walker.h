@@ -37,6 +37,11 @@ KOPS_INLINE int kops_turn(const kops_walker *w) {
     return w->heavy ? 2 : 8;
 }
 
+/* Whether the arithmetic is faster than one stream from memory. */
+KOPS_INLINE bool kops_outruns_a_stream(const kops_walker *w) {
+    return !w->heavy && VEC_BYTES > 16;
+}
+
 KOPS_INLINE bool kops_is_braided(const kops_walker *w, int64_t cols) {
     return cols * kops_size(w->stored) >= KOPS_BRAID_BYTES;
 }
