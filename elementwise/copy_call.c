@@ -18,6 +18,25 @@ KOPS_INLINE bool copy_short(const kops_call *call, const kops_tensor *out, const
                         sizes);
 }
 
+KOPS_INLINE kops_block block_of(const kops_tensor *x) {
+    const int64_t size = kops_size(x->dtype);
+    return (kops_block){x->data, x->stride[0] * size, x->stride[1] * size};
+}
+
+/* A matrix that fits a tile, such as a transposed one or a part of a larger one. */
+KOPS_INLINE bool copy_matrix(const kops_call *call, const kops_tensor *out, const kops_tensor *x) {
+    if (call->ctx->verbose || !kops_is_short_matrix(out) || !kops_is_short_matrix(x)) return false;
+    const int64_t rows = out->shape[0], cols = out->shape[1], size = kops_size(out->dtype);
+    const bool by_rows = out->stride[1] == 1 && out->stride[0] >= cols;
+    const bool by_cols = out->stride[0] == 1 && out->stride[1] >= rows;
+    if (x->dtype != out->dtype || x->dtype == KOPS_BOOL || x->shape[0] != rows ||
+        x->shape[1] != cols || rows * cols * size > KOPS_TILE_BYTES || !(by_rows || by_cols) ||
+        !kops_matrices_are_apart(out, x))
+        return false;
+    kops_move_kernels_for(call->ctx->isa)->move(size, block_of(out), block_of(x), rows, cols);
+    return true;
+}
+
 static kops_status copy_across(kops_call *call, const kops_tensor *out, const kops_tensor *x,
                                int64_t elements) {
     const bool to_host = out->device == KOPS_HOST;
@@ -46,5 +65,6 @@ KOPS_APART kops_status copy(kops_call *call, const kops_tensor *out, const kops_
 kops_status kops_copy(kops_context *ctx, const kops_tensor *out, const kops_tensor *x) {
     kops_call call;
     KOPS_TRY(kops_call_begin(&call, ctx, __func__));
-    return kops_call_end(&call, copy_short(&call, out, x) ? KOPS_OK : copy(&call, out, x));
+    const bool done = copy_short(&call, out, x) || copy_matrix(&call, out, x);
+    return kops_call_end(&call, done ? KOPS_OK : copy(&call, out, x));
 }

@@ -91,13 +91,8 @@ static inline bool kops_formula_short(kops_call *call, const kops_expr *expr,
             return false;
     }
     if (!any_array) return false;
-    kops_interpreter *interpreter;
-    char message[KOPS_MESSAGE_SIZE];
-    kops_save_error(message);
-    if (kops_scratch(call, kops_interpreter_bytes(expr), &interpreter) != KOPS_OK) {
-        kops_restore_error(message); /* the long way may yet succeed */
-        return false;
-    }
+    kops_interpreter *interpreter = kops_try_scratch(call, kops_interpreter_bytes(expr));
+    if (!interpreter) return false;
     tile.out = (kops_panel){.data = out->data}, tile.rows = 1;
     tile.stream = tile.from_memory = false;
     kops_interpreter_kernels_for(call->ctx->isa)->start(interpreter, expr, work);

@@ -18,6 +18,7 @@ enum {
      * and enough to pay for loading and storing the sums. A cache can feed twice as many. */
     SWEPT_ROWS = 16,
     MOST_SWEPT_ROWS = 2 * SWEPT_ROWS,
+    LONE_ROWS = 4, /* of a, whose sums are so cheap that half as many long streams are better */
     /* Short rows of b are swept in pieces of this many bytes, which pay for a block's set-up. */
     SWEPT_BYTES = 8 << 10,
     /* Rows that are a multiple of this apart fall into one or two of L1's sets. */
@@ -197,6 +198,9 @@ static int64_t shallow_depth(const kops_machine *machine, const kops_gemm_plan *
         (v.m <= kernel->rows || !b_fits(&v, machine->l2))) {
         const bool more = v.k <= MOST_SWEPT_ROWS ||
                           (!comes_from_memory(machine, &v) && v.b_pitch % ALIASED_PITCH);
+        if (comes_from_memory(machine, &v) && v.m <= LONE_ROWS && kernel->group == 1 && !more &&
+            v.b_pitch >= SWEPT_BYTES / 2)
+            return SWEPT_ROWS / 2;
         return kops_max((more ? MOST_SWEPT_ROWS : SWEPT_ROWS) * kernel->group,
                         SWEPT_BYTES / kops_max(v.b_pitch, 1) / SWEPT_ROWS * SWEPT_ROWS);
     }
@@ -229,7 +233,8 @@ static void cut_blocks(const kops_machine *machine, const kops_gemm_plan *plan,
     if (shallow) most = kops_min(most, shallow);
     if (a_depth) most = kops_min(most, a_depth);
     route->block_depth = even_piece(route->slice_depth, most,
-                                    shallow ? SWEPT_ROWS * route->kernel->group : KOPS_CACHE_LINE);
+                                    shallow ? kops_min(SWEPT_ROWS * route->kernel->group, shallow)
+                                            : KOPS_CACHE_LINE);
     route->revisits_sums =
         shallow && route->slice_depth > route->block_depth && plan->m <= FEW_ROWS;
     /* A block's sums are kept too, which bounds its width if it is shallow or is read just once. */

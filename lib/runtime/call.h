@@ -41,6 +41,11 @@ kops_status kops_gpu_leave(kops_call *call, kops_status status);
 kops_status kops_scratch(kops_call *call, int64_t bytes, void *pointer_out);
 void kops_scratch_release(kops_call *call);
 
+/* Its two halves, for work that has another way: memory or NULL with no message, and the failure.
+ */
+void *kops_try_scratch(kops_call *call, int64_t bytes);
+kops_status kops_lack_scratch(const kops_call *call, int64_t bytes);
+
 /* KOPS_VERBOSE's line for the call, which kops_log_note adds to. */
 void kops_log_begin(const kops_call *call);
 void kops_log_note(const char *format, ...) __attribute__((format(printf, 1, 2), cold));

@@ -66,13 +66,19 @@ static void *take(kops_call *call, int64_t bytes) {
     return call->scratch_used <= own.size ? own.memory + offset : spill(call, bytes);
 }
 
+void *kops_try_scratch(kops_call *call, int64_t bytes) {
+    if (bytes > LARGEST_REQUEST) return NULL;
+    return take(call, kops_round_up(kops_max(bytes, 1), KOPS_CACHE_LINE));
+}
+
+kops_status kops_lack_scratch(const kops_call *call, int64_t bytes) {
+    return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for %" PRId64 " bytes of scratch",
+                     bytes);
+}
+
 kops_status kops_scratch(kops_call *call, int64_t bytes, void *pointer_out) {
-    void *memory = NULL;
-    if (bytes <= LARGEST_REQUEST)
-        memory = take(call, kops_round_up(kops_max(bytes, 1), KOPS_CACHE_LINE));
-    if (!memory)
-        return KOPS_FAIL(call->name, KOPS_ERR_MEMORY, "no memory for %" PRId64 " bytes of scratch",
-                         bytes);
+    void *memory = kops_try_scratch(call, bytes);
+    if (!memory) return kops_lack_scratch(call, bytes);
     memcpy(pointer_out, &memory, sizeof memory);
     return KOPS_OK;
 }

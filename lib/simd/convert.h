@@ -79,11 +79,15 @@ KOPS_INLINE vec vec_toward_half(kops_dtype from, vec v) {
     return vec_cast(KOPS_F32, KOPS_F64, vec_round_to_odd(KOPS_I64, v, 40));
 }
 
-/* Rounds to even in the high half of each lane. A NaN stays one, whatever it carries into. */
+/* Rounds to even in the high half of each lane that is not NaN. */
+KOPS_INLINE vec vec_round_number_to_bf16(vec v) {
+    return (vec)((vec_u32)v + 0x7fff + ((vec_u32)v >> 16 & 1));
+}
+
+/* A NaN stays one, whatever it carries into. */
 KOPS_INLINE vec vec_round_to_bf16(vec v) {
-    const vec_u32 bits = (vec_u32)v;
     const vec nan = vec_unless(vec_equal(KOPS_F32, v, v), vec_bits(KOPS_I32, 0x7fc00000));
-    return vec_or((vec)(bits + 0x7fff + (bits >> 16 & 1)), nan);
+    return vec_or(vec_round_number_to_bf16(v), nan);
 }
 
 /* A whole vector of bf16 is two of f32, its even and its odd elements, with no shuffle. */

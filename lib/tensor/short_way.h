@@ -1,4 +1,4 @@
-/* Recognises the operands of small dense calls, which HPC loops make by the million, in a few
+/* Recognises the operands of small calls, which HPC loops make by the million, in a few
  * instructions. Whatever these tests turn down goes the general way, which alone refuses. */
 #ifndef KOPS_TENSOR_SHORT_WAY_H
 #define KOPS_TENSOR_SHORT_WAY_H
@@ -42,6 +42,25 @@ KOPS_INLINE bool kops_twin_is_safe(const kops_tensor *x, const kops_tensor *out,
     if (from == to) return size == out_size;
     return from < to ? to - from >= (uintptr_t)(length * size)
                      : from - to >= (uintptr_t)(length * out_size);
+}
+
+/* Whether x is a matrix on the host with elements, whose offsets run forwards and cannot overflow.
+ */
+KOPS_INLINE bool kops_is_short_matrix(const kops_tensor *x) {
+    enum { LONGEST = 1 << 16 };
+    return kops_has_host_data(x) && x->ndim == 2 &&
+           (((uint64_t)x->shape[0] - 1) | ((uint64_t)x->shape[1] - 1)) < LONGEST &&
+           (uint64_t)(x->stride[0] | x->stride[1]) <= INT32_MAX;
+}
+
+KOPS_INLINE uintptr_t kops_matrix_end(const kops_tensor *x) {
+    const int64_t last = (x->shape[0] - 1) * x->stride[0] + (x->shape[1] - 1) * x->stride[1];
+    return (uintptr_t)x->data + (uintptr_t)((last + 1) * kops_size(x->dtype));
+}
+
+/* Of two such matrices. */
+KOPS_INLINE bool kops_matrices_are_apart(const kops_tensor *x, const kops_tensor *y) {
+    return kops_matrix_end(x) <= (uintptr_t)y->data || kops_matrix_end(y) <= (uintptr_t)x->data;
 }
 
 #endif

@@ -23,7 +23,7 @@ KOPS_INLINE bool round_numbers(vec *parts, const char *in, int64_t i) {
     const vec x[] = {vec_load(KOPS_F32, in, i, lanes), vec_load(KOPS_F32, in, i + lanes, lanes)};
     KOPS_UNROLL
     for (int j = 0; j < 2; j++)
-        parts[j] = (vec)(((vec_u32)x[j] + 0x7fff + ((vec_u32)x[j] >> 16 & 1)) >> 16);
+        parts[j] = vec_shift_right(KOPS_I32, vec_round_number_to_bf16(x[j]), 16);
     const vec sum = vec_add(KOPS_F32, x[0], x[1]);
     return !KOPS_UNLIKELY(vec_any(vec_not(vec_equal(KOPS_F32, sum, sum))));
 }

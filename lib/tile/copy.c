@@ -27,13 +27,7 @@ kops_status kops_copy_within(kops_call *call, const kops_tensor *out, const kops
                           .out = to,
                           .in = {in},
                           .copies = to == x->dtype && to != KOPS_BOOL};
-    /* A copy can do without scratch, and then must leave no message about it. */
-    char message[KOPS_MESSAGE_SIZE];
-    kops_save_error(message);
-    if (kops_map_host(call, &map, out, &x, 1)) {
-        kops_restore_error(message);
-        copy_one_by_one(call->ctx->isa, out, x);
-    }
+    if (kops_try_map(call, &map, out, &x, 1)) copy_one_by_one(call->ctx->isa, out, x);
     return KOPS_OK;
 }
 

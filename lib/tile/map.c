@@ -90,8 +90,8 @@ static int64_t traffic(const kops_plan *plan) {
     return total;
 }
 
-kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tensor *out,
-                          const kops_tensor *const *inputs, int count) {
+int64_t kops_try_map(kops_call *call, const kops_map *map, const kops_tensor *out,
+                     const kops_tensor *const *inputs, int count) {
     kops_plan plan;
     kops_plan_begin(&plan, out->ndim, out->shape, 0);
     kops_plan_add(&plan, out);
@@ -116,11 +116,12 @@ kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tenso
     if (map->copies && !job.stream && !in_place && !plan.operands[0].uneven &&
         !plan.operands[1].uneven) {
         kops_parallel_for(call, workers, tiles, move_tiles, &job);
-        return KOPS_OK;
+        return 0;
     }
     job.worker_bytes = (int64_t)(count + 2) * KOPS_TILE_BYTES +
                        (map->worker ? kops_round_up(map->worker->bytes, KOPS_CACHE_LINE) : 0);
-    KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.buffers));
+    job.buffers = kops_try_scratch(call, workers * job.worker_bytes);
+    if (!job.buffers) return workers * job.worker_bytes;
     kops_parallel_for(call, workers, tiles, map_tiles, &job);
-    return KOPS_OK;
+    return 0;
 }

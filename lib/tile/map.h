@@ -37,9 +37,18 @@ typedef struct kops_map {
  * call is past the caches. */
 kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large, int threads);
 
-/* out has elements. Each input broadcasts to it, and is either apart from it or the same view. */
-kops_status kops_map_host(kops_call *call, const kops_map *map, const kops_tensor *out,
-                          const kops_tensor *const *inputs, int count);
+/* out has elements. Each input broadcasts to it, and is either apart from it or the same view.
+ * Gives 0, or else the bytes of scratch for want of which it did nothing. */
+int64_t kops_try_map(kops_call *call, const kops_map *map, const kops_tensor *out,
+                     const kops_tensor *const *inputs, int count);
+
+/* The same, where a lack of scratch is a failure. */
+static inline kops_status kops_map_host(kops_call *call, const kops_map *map,
+                                        const kops_tensor *out, const kops_tensor *const *inputs,
+                                        int count) {
+    const int64_t lacking = kops_try_map(call, map, out, inputs, count);
+    return lacking ? kops_lack_scratch(call, lacking) : KOPS_OK;
+}
 
 enum {
     KOPS_UNSHARED_ELEMENTS = 8 << 10,   /* too few for threads, if only moved */

@@ -37,8 +37,10 @@ static inline int64_t kops_sample_at(const kops_host_batch *b, int64_t element) 
     return low;
 }
 
-/* Takes the table from scratch, and leaves a summary in each record. It writes no output. */
-kops_status kops_fill_table(kops_host_batch *b);
+/* Takes a table from scratch, and leaves in each record a summary of the terms of `source`, which
+ * has the batch's shapes. It writes no output. */
+kops_status kops_fill_table(kops_host_batch batch, const kops_normalization *source,
+                            union kops_record **table);
 
 /* Stores the statistics that the task saves. */
 void kops_save_table(const kops_host_batch *b);

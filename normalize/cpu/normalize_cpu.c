@@ -85,9 +85,7 @@ static kops_status run(kops_call *call, const kops_normalization *task, bool may
 
     KOPS_TRY(place_samples(&job, may_fuse));
     KOPS_TRY(kops_scratch(call, b->workers * job.worker_bytes, &job.memory));
-    b->task = source;
-    if (b->records) KOPS_TRY(kops_fill_table(b));
-    b->task = task;
+    if (b->records) KOPS_TRY(kops_fill_table(*b, source, &b->table));
     if (copy) KOPS_TRY(kops_copy_within(call, copy, source->in.samples));
     kops_parallel_for(call, b->workers, task->elements, take_elements, &job);
     if (b->records) kops_save_table(b);

@@ -233,17 +233,14 @@ static void cut(table_job *job) {
     job->slices = task->pool ? kops_clamp(task->elements / SLICE_ELEMENTS, 1, most) : b->workers;
 }
 
-kops_status kops_fill_table(kops_host_batch *b) {
+static kops_status fill(const kops_host_batch *b) {
     const kops_normalization *task = b->task;
-    const int64_t bytes = kops_mul_capped(b->records, sizeof *b->table);
     table_job job = {.batch = b};
     cut(&job);
     const int workers = (int)kops_clamp(job.slices, 1, b->workers);
     const int64_t shares = kops_mul_capped(job.share_records, job.slices + workers);
-    KOPS_TRY(kops_scratch(b->call, bytes, &b->table));
     if (shares)
         KOPS_TRY(kops_scratch(b->call, kops_mul_capped(shares, sizeof *job.shares), &job.shares));
-    if (task->pool || kops_saves_statistics(task)) memset(b->table, 0, (size_t)bytes);
 
     bool any_sliced = false;
     for (int64_t i = 0; i < task->in.count; i++) {
@@ -259,6 +256,15 @@ kops_status kops_fill_table(kops_host_batch *b) {
         merge_tables(b->table, share_of(&job, slice), b->records);
     if (!task->pool && job.band) merge_bands(&job);
     return KOPS_OK;
+}
+
+kops_status kops_fill_table(kops_host_batch batch, const kops_normalization *source,
+                            kops_record **table) {
+    const int64_t bytes = kops_mul_capped(batch.records, sizeof **table);
+    KOPS_TRY(kops_scratch(batch.call, bytes, table));
+    if (source->pool || kops_saves_statistics(source)) memset(*table, 0, (size_t)bytes);
+    batch.task = source, batch.table = *table;
+    return fill(&batch);
 }
 
 static void save(const kops_host_batch *b, const kops_tensor *out, const kops_record *records,

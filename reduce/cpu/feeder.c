@@ -94,12 +94,19 @@ kops_reduce_tile kops_feeder_tile(kops_feeder *f, const kops_cursor *at) {
     const kops_terms terms = kops_reads_one_array(r)
                                  ? (kops_terms){.a = kops_port_read(&f->port, at)}
                                  : kops_evaluate(&f->evaluator, at);
-    return (kops_reduce_tile){.terms = {kops_sweep_panel(sweep, terms.a, r->reads, 0),
-                                        kops_sweep_panel(sweep, terms.b, r->reads, 0)},
-                              .rows = shape.rows,
-                              .cols = shape.cols,
-                              .by_rows = sweep->by_rows,
-                              .spare = f->spare};
+    kops_reduce_tile tile = {.terms = {kops_sweep_panel(sweep, terms.a, r->reads, 0),
+                                       kops_sweep_panel(sweep, terms.b, r->reads, 0)},
+                             .rows = shape.rows,
+                             .cols = shape.cols,
+                             .by_rows = sweep->by_rows,
+                             .spare = f->spare};
+    if (kops_gives_index(r->task->op)) {
+        const kops_tiling *tiling = &sweep->tiling;
+        const int axis = sweep->by_rows ? tiling->col_axis : tiling->row_axis;
+        tile.position = kops_cursor_offset(at, tiling->plan, positions_of(f));
+        tile.step = positions_of(f)->stride[axis] * sweep->fold;
+    }
+    return tile;
 }
 
 void kops_feed(kops_feeder *f, const kops_cursor *at, kops_states states, kops_scale scale) {
@@ -108,12 +115,6 @@ void kops_feed(kops_feeder *f, const kops_cursor *at, kops_states states, kops_s
     const kops_sweep_shape shape = kops_sweep_shape_at(sweep, at);
     kops_reduce_tile tile = kops_feeder_tile(f, at);
     tile.states = states;
-    if (kops_gives_index(r->task->op)) {
-        const kops_tiling *tiling = &sweep->tiling;
-        const int axis = sweep->by_rows ? tiling->col_axis : tiling->row_axis;
-        tile.position = kops_cursor_offset(at, tiling->plan, positions_of(f));
-        tile.step = positions_of(f)->stride[axis] * sweep->fold;
-    }
     if (shape.rows) add(f, &tile, scale);
     if (!shape.rest) return;
     tile.terms.a = panel_from(tile.terms.a, r->reads, shape.rows, 0);

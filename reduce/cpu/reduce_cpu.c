@@ -102,17 +102,18 @@ static bool is_shallow(const kops_reducer *r, const kops_sweep *sweep) {
 static bool reduce_shallow_group(kops_feeder *f, const kops_cursor *at, char *spare) {
     const kops_reduce_task *task = f->reducer->task;
     const kops_reduce_tile tile = kops_feeder_tile(f, at);
-    const kops_block values = {spare, 0, kops_size(task->work)};
+    const kops_dtype gives = kops_shallow_result(task);
+    const kops_block values = {spare, 0, kops_size(gives)};
     if (tile.terms.b.data && !f->reducer->takes_products) return false;
     for (int i = 0; i < kops_result_count(task->op); i++) {
         if (!task->out[i]) continue;
         const kops_operand *out = &f->sweep->tiling.plan->operands[task->expr->inputs + i];
         const kops_block to = kops_group_block(f->sweep, at, out);
-        const bool direct = out->dtype == task->work && to.col_stride == values.col_stride;
+        const bool direct = out->dtype == gives && to.col_stride == values.col_stride;
         if (!kops_shallow_kernels_for(f->isa)->run(task, &tile, i, direct ? to.data : spare))
             return false;
         if (!direct)
-            kops_transfer(f->isa, out->dtype, to, task->work, values, 1, kops_tile_states(&tile),
+            kops_transfer(f->isa, out->dtype, to, gives, values, 1, kops_tile_states(&tile),
                           f->buffer);
     }
     return true;

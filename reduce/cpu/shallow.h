@@ -10,7 +10,7 @@ struct kops_shallow_kernels {
     /* The most terms by rows, or 0 if the task has only a kernel by columns. */
     int64_t (*longest_row)(const kops_reduce_task *task);
     /* Writes one of the task's results for each row or column of a tile that has all their terms,
-     * in the compute type. Returns false if the tile needs the general way's care. */
+     * as kops_shallow_result. Returns false if the tile needs the general way's care. */
     bool (*run)(const kops_reduce_task *task, const kops_reduce_tile *tile, int result, void *out);
 };
 
@@ -19,8 +19,15 @@ KOPS_DISPATCH(kops_shallow_kernels)
 static inline bool kops_has_shallow_kernel(const kops_reduce_task *task) {
     const unsigned ops = 1 << KOPS_REDUCE_MIN | 1 << KOPS_REDUCE_MAX | 1 << KOPS_REDUCE_SUM |
                          1 << KOPS_REDUCE_MEAN | 1 << KOPS_REDUCE_NORM2 |
-                         1 << KOPS_REDUCE_LOGSUMEXP | 1 << KOPS_REDUCE_MOMENTS;
+                         1 << KOPS_REDUCE_LOGSUMEXP | 1 << KOPS_REDUCE_MOMENTS |
+                         1 << KOPS_REDUCE_ARGMIN | 1 << KOPS_REDUCE_ARGMAX;
     return ops >> task->op & 1 && task->work != KOPS_I64 && !task->skip_nan;
+}
+
+/* The compute type, or for an index the integers of its size. */
+static inline kops_dtype kops_shallow_result(const kops_reduce_task *task) {
+    if (!kops_gives_index(task->op)) return task->work;
+    return task->work == KOPS_F32 ? KOPS_I32 : KOPS_I64;
 }
 
 #endif

@@ -1,12 +1,10 @@
 /* Reductions of a few terms each, from a tile that holds them all straight to the results. Keeping
  * a state for each output would cost many times the arithmetic. Compiled once for each code path.
  *
- * The work stays in the compute type. A sum takes six roundings at most, and a dot's products or a
- * mean's division one more, of the eight that 4 epsilon allow. */
+ * The work stays in the compute type. Of the eight roundings that 4 epsilon allow, a sum takes
+ * seven at most, and one less where both products and a mean's division take one. */
 #include "reduce/cpu/across.h"
 #include "reduce/cpu/shallow.h"
-
-enum { ROUNDINGS = 6 };
 
 typedef enum term {
     PLAIN,
@@ -53,25 +51,25 @@ KOPS_INLINE vec column_sums(kops_dtype work, term kind, source *s, int64_t col) 
     return vec_add(work, next, last);
 }
 
-/* A row's vectors go in pairs to one chain, from the end. */
+KOPS_INLINE vec take_pair(kops_dtype work, term kind, source *s, int64_t row, int64_t col) {
+    const int64_t lanes = vec_lanes(work);
+    return vec_add(work, take(work, kind, s, row, col, lanes),
+                   take(work, kind, s, row, col + lanes, lanes));
+}
+
+/* A row's vectors go to one chain in fours, after the odd ones. */
 KOPS_INLINE vec row_sums(kops_dtype work, term kind, source *s, int64_t row) {
-    const int lanes = (int)vec_lanes(work);
-    int64_t col = (s->depth - 1) & -lanes;
+    const int64_t lanes = vec_lanes(work), last = (s->depth - 1) & -lanes;
     vec sums[VEC_MOST_LANES];
-    KOPS_UNROLL
-    for (int i = 0; i < lanes; i++) sums[i] = take(work, kind, s, row + i, col, s->depth - col);
-    if (col & lanes) {
-        col -= lanes;
-        KOPS_UNROLL
-        for (int i = 0; i < lanes; i++)
-            sums[i] = vec_add(work, sums[i], take(work, kind, s, row + i, col, lanes));
-    }
-    while ((col -= 2 * lanes) >= 0) {
-        KOPS_UNROLL
-        for (int i = 0; i < lanes; i++)
-            sums[i] = vec_add(work, sums[i],
-                              vec_add(work, take(work, kind, s, row + i, col, lanes),
-                                      take(work, kind, s, row + i, col + lanes, lanes)));
+    for (int64_t i = row; i < row + lanes; i++) {
+        vec sum = take(work, kind, s, i, last, s->depth - last);
+        if (last & lanes) sum = vec_add(work, sum, take(work, kind, s, i, 0, lanes));
+        if (last & 2 * lanes) sum = vec_add(work, sum, take_pair(work, kind, s, i, last & lanes));
+        for (int64_t col = last & 3 * lanes; col < last; col += 4 * lanes)
+            sum = vec_add(work, sum,
+                          vec_add(work, take_pair(work, kind, s, i, col),
+                                  take_pair(work, kind, s, i, col + 2 * lanes)));
+        sums[i - row] = sum;
     }
     return vec_add(work, vec_across(work, false, sums), vec_zero()); /* a sum starts from +0 */
 }
@@ -81,7 +79,9 @@ static int64_t longest_row(const kops_reduce_task *task) {
         task->op != KOPS_REDUCE_NORM2)
         return 0;
     const int64_t lanes = vec_lanes(task->work);
-    return 2 * lanes * (ROUNDINGS - kops_ceil_log2(lanes));
+    const bool both = task->op == KOPS_REDUCE_MEAN && task->expr != &kops_expr_identity;
+    const int roundings = task->op == KOPS_REDUCE_NORM2 ? 9 : 7 - both; /* a norm has 16 epsilon */
+    return 4 * lanes * (roundings - 1 - kops_ceil_log2(lanes));
 }
 
 /* The least term, once the bits of `flip` are flipped. */
@@ -91,6 +91,18 @@ KOPS_INLINE vec column_extremes(kops_dtype work, source *s, int64_t col, vec fli
         least = vec_minimum(work, least,
                             vec_xor(take(work, PLAIN, s, row, col, vec_lanes(work)), flip));
     return vec_xor(least, flip);
+}
+
+/* The row of the first NaN, or else of the first greatest term once `flip` is applied. */
+KOPS_INLINE vec column_winners(kops_dtype work, source *s, int64_t col, vec flip) {
+    const kops_dtype whole = vec_integer_like(work);
+    vec_pair best = {vec_real(work, -INFINITY), vec_zero()}, next = best;
+    for (int64_t row = 0; row < s->depth;
+         row++, next.b = vec_add(whole, next.b, vec_bits(whole, 1))) {
+        next.a = vec_xor(take(work, PLAIN, s, row, col, vec_lanes(work)), flip);
+        best = vec_pair_where(work, vec_beats(work, next.a, best.a), next, best);
+    }
+    return best.b;
 }
 
 KOPS_INLINE vec may_have_underflowed(kops_dtype work, const source *s, vec squares) {
@@ -123,6 +135,8 @@ KOPS_INLINE vec reduce(kops_dtype work, kops_reduce_op op, term kind, bool by_ro
     switch (op) {
     case KOPS_REDUCE_MIN: return column_extremes(work, s, i, vec_zero());
     case KOPS_REDUCE_MAX: return column_extremes(work, s, i, sign);
+    case KOPS_REDUCE_ARGMIN: return column_winners(work, s, i, sign);
+    case KOPS_REDUCE_ARGMAX: return column_winners(work, s, i, vec_zero());
     case KOPS_REDUCE_MOMENTS: return column_spreads(work, s, i, doubts);
     case KOPS_REDUCE_LOGSUMEXP:
         s->origin = column_extremes(work, s, i, sign);
@@ -149,14 +163,16 @@ KOPS_APART bool is_settled(kops_dtype work, const kops_reduce_tile *tile, int64_
                             : is_settled_in(KOPS_F64, tile->by_rows, &s, i, doubts);
 }
 
-/* The last vector overlaps the one before it. */
+/* The last vector overlaps the one before it. The two halves of the rows take turns, as a braid. */
 KOPS_INLINE bool run_as(kops_dtype work, kops_reduce_op op, term kind, bool by_rows,
                         const kops_reduce_tile *tile, double divisor, void *out) {
     const int64_t lanes = vec_lanes(work), count = kops_tile_states(tile);
-    const bool exact = op == KOPS_REDUCE_MIN || op == KOPS_REDUCE_MAX;
+    const bool exact = op == KOPS_REDUCE_MIN || op == KOPS_REDUCE_MAX || kops_gives_index(op);
     source s = {.terms = tile->terms, .depth = by_rows ? tile->cols : tile->rows};
-    for (int64_t next = 0; next < count; next += lanes) {
-        const int64_t i = kops_min(next, count - lanes);
+    const int64_t vectors = kops_ceil_div(count, lanes), half = (vectors + 1) / 2;
+    for (int64_t turn = 0; turn < vectors; turn++) {
+        const int64_t next = by_rows ? (turn >> 1) + (turn & 1) * half : turn;
+        const int64_t i = kops_min(next * lanes, count - lanes);
         vec doubts = vec_zero(), results = reduce(work, op, kind, by_rows, &s, i, &doubts);
         if (divisor != 1) results = vec_div(work, results, vec_real(work, divisor));
         vec_store(work, out, i, lanes, results);
@@ -174,6 +190,8 @@ KOPS_INLINE bool run_in(kops_dtype work, kops_reduce_op op, const kops_reduce_ti
     switch (op) {
     case KOPS_REDUCE_MIN: return RUN(MIN, PLAIN, false);
     case KOPS_REDUCE_MAX: return RUN(MAX, PLAIN, false);
+    case KOPS_REDUCE_ARGMIN: return RUN(ARGMIN, PLAIN, false);
+    case KOPS_REDUCE_ARGMAX: return RUN(ARGMAX, PLAIN, false);
     case KOPS_REDUCE_MOMENTS: return RUN(MOMENTS, PLAIN, false);
     case KOPS_REDUCE_LOGSUMEXP: return RUN(LOGSUMEXP, PLAIN, false);
     case KOPS_REDUCE_NORM2: return SUM(SQUARE);
@@ -188,6 +206,7 @@ static bool run(const kops_reduce_task *task, const kops_reduce_tile *tile, int 
     const double divisor = op == KOPS_REDUCE_MEAN      ? depth
                            : op == KOPS_REDUCE_MOMENTS ? depth - task->ddof
                                                        : 1;
+    if (kops_gives_index(op) && (tile->position || tile->step != 1)) return false;
     if (kops_tile_states(tile) < vec_lanes(task->work) || !(divisor >= 1 && divisor <= depth))
         return false;
     return task->work == KOPS_F32 ? run_in(KOPS_F32, op, tile, divisor, out)

@@ -101,7 +101,8 @@ KOPS_INLINE bool kops_moments_short(const kops_call *call, const kops_tensor *me
            (!mean || kops_store_short(mean, centre));
 }
 
-/* The same for a vector with gaps, or a few rows or columns of a matrix. With b, it is a dot. */
+/* The same for a vector with gaps, or the rows or columns of a small matrix. With b, it is a dot.
+ */
 bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tensor *out,
                        const kops_tensor *a, const kops_tensor *b, kops_axes axes);
 

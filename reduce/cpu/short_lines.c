@@ -1,9 +1,11 @@
-/* The short way for a few short lines with any strides, such as those of BLAS's vectors. Each is
- * gathered on the stack, and goes to a kernel for one row. */
+/* The short way for short lines with any strides, such as BLAS's vectors or the rows of a small
+ * matrix. A few go to a kernel for one row, through the stack, and many to the shallow kernels. */
+#include "reduce/cpu/shallow.h"
 #include "reduce/cpu/short_calls.h"
 #include "tensor/check.h"
 
-enum { MOST_LINES = 8, MOST_TERMS = 512 }; /* past which a plan repays its 400 ns */
+/* Past these a plan repays its 400 ns. */
+enum { FEW_LINES = 8, FEW_TERMS = 512, MOST_LINES = 1024, MOST_TERMS = 16 << 10 };
 
 typedef struct lines {
     int axis; /* that they run along */
@@ -14,7 +16,7 @@ typedef struct lines {
 static bool is_small(const kops_tensor *x) {
     if (!kops_has_host_data(x) || x->dtype < KOPS_F32 || x->ndim < 1 || x->ndim > 2) return false;
     for (int i = 0; i < x->ndim; i++)
-        if ((uint64_t)x->shape[i] - 1 >= MOST_TERMS || (uint64_t)x->stride[i] > INT16_MAX)
+        if ((uint64_t)x->shape[i] - 1 >= MOST_LINES || (uint64_t)x->stride[i] > INT16_MAX)
             return false;
     return true;
 }
@@ -33,7 +35,7 @@ static bool find_lines(lines *l, const kops_call *call, const kops_tensor *out,
         (x->ndim > 1 || axes != KOPS_ALL_AXES))
         return false;
     l->length = x->shape[l->axis], l->count = x->ndim > 1 ? x->shape[!l->axis] : 1;
-    if (l->count > MOST_LINES || l->count * l->length > MOST_TERMS) return false;
+    if (l->count * l->length > MOST_TERMS) return false;
     if (x->ndim == 1) return kops_holds_one_result(out, x);
     if (!is_small(out) || out->dtype != x->dtype) return false;
     const int kept = kept_axis(l, out);
@@ -53,13 +55,39 @@ static const void *gather(const lines *l, const kops_tensor *x, int64_t line, vo
     return buffer;
 }
 
+static bool sum_many(const lines *l, const kops_call *call, kops_reduction op,
+                     const kops_tensor *out, const kops_tensor *x) {
+    if ((op != KOPS_SUM && op != KOPS_MEAN) || x->ndim == 1) return false;
+    const struct kops_shallow_kernels *kernels = kops_shallow_kernels_for(call->ctx->isa);
+    kops_reduce_task task; /* with only what those kernels read */
+    task.op = op == KOPS_SUM ? KOPS_REDUCE_SUM : KOPS_REDUCE_MEAN;
+    task.expr = &kops_expr_identity, task.work = x->dtype, task.depth = l->length, task.ddof = 0;
+    const bool by_rows = x->stride[l->axis] == 1;
+    const int down = by_rows ? !l->axis : l->axis;
+    if (x->stride[!down] != 1 ||
+        l->length > (by_rows ? kernels->longest_row(&task) : KOPS_SHALLOW_COLUMN))
+        return false;
+    const int64_t size = kops_size(x->dtype);
+    const kops_reduce_tile tile = {.terms.a = {.data = x->data, .pitch = x->stride[down] * size},
+                                   .rows = x->shape[down],
+                                   .cols = x->shape[!down],
+                                   .by_rows = by_rows};
+    double results[MOST_LINES];
+    if (out->stride[kept_axis(l, out)] != 1 || !kernels->run(&task, &tile, 0, results))
+        return false;
+    memcpy(out->data, results, (size_t)(l->count * size));
+    return true;
+}
+
 bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tensor *out,
                        const kops_tensor *a, const kops_tensor *b, kops_axes axes) {
     lines l;
     if (!find_lines(&l, call, out, a, axes)) return false;
+    if (!b && sum_many(&l, call, op, out, a)) return true;
+    if (l.count > FEW_LINES || l.count * l.length > FEW_TERMS) return false;
     if (b && !(is_small(b) && b->dtype == a->dtype && kops_same_shape(a, b))) return false;
     const kops_row_kernels_of_type *row = kops_short_kernels(call, a);
-    double buffers[2][MOST_TERMS], results[MOST_LINES];
+    double buffers[2][FEW_TERMS], results[FEW_LINES];
     for (int64_t i = 0; i < l.count; i++) {
         const void *x = gather(&l, a, i, buffers[0]);
         results[i] = b ? row->dot(x, gather(&l, b, i, buffers[1]), l.length)
