@@ -28,7 +28,7 @@ static void run_part(loop_fn *loop, int inputs, char *out, const source *in, int
 static void run_whole(loop_fn *loop, int inputs, char *out, const source *in, int64_t bytes,
                       bool stream) {
     bool backwards = false;
-    for (int i = 0; i < inputs; i++) backwards |= in[i].step && vec_chases(in[i].data, out);
+    for (int i = 0; i < inputs; i++) backwards |= in[i].step && vec_chases(in[i].data, out, stream);
     if (!backwards) {
         loop(out, in, bytes, stream);
         return;

@@ -144,8 +144,9 @@ KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned t
         const source b = inputs > 1 ? open_row(stored, args->in[1], row) : none;
         const source c = inputs > 2 ? open_row(stored, args->in[2], row) : none;
         const vec_run run = vec_plan_run(to, out, cols, lanes, args->stream);
-        const bool backwards = to == stored && (vec_chases(a.data, out) ||
-                                                vec_chases(b.data, out) || vec_chases(c.data, out));
+        const bool backwards = to == stored && (vec_chases(a.data, out, run.stream) ||
+                                                vec_chases(b.data, out, run.stream) ||
+                                                vec_chases(c.data, out, run.stream));
         const bool unrolls = hot && !backwards && (!run.stream || kops_is_half(stored));
         const bool streams = kops_is_half(stored) && run.stream;
         for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; i = stop, stop = cols) {

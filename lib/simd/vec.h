@@ -276,11 +276,13 @@ KOPS_INLINE vec_run vec_plan_run(kops_dtype type, const void *out, int64_t n, in
 /* Whether loads from `in` would chase the stores to `out`, in a loop that runs forwards. Intel's
  * cores hold a load until a store has its data, if their physical addresses agree in the low 20
  * bits. Arrays of 2^k bytes on huge pages often lie just so, and each step then waits for the last,
- * at up to ten times the cost. Backwards, such a store comes after the load. AMD's cores do not
- * wait, and are slower backwards. */
-static inline bool vec_chases(const void *in, const void *out) {
-    enum { PERIOD = 1 << 20, REACH = 8 * KOPS_CACHE_LINE };
-    return kops_loads_chase_stores && in && ((uintptr_t)out - (uintptr_t)in - 1) % PERIOD < REACH;
+ * at up to ten times the cost. AMD's cores wait only for a streamed store, but then 12 bits are
+ * enough. Backwards, such a store comes after the load. */
+static inline bool vec_chases(const void *in, const void *out, bool stream) {
+    enum { PERIOD = 1 << 20, REACH = 8 * KOPS_CACHE_LINE, PAGE = 4096, STREAMED_REACH = 128 };
+    const uintptr_t lead = (uintptr_t)out - (uintptr_t)in - 1;
+    if (kops_loads_chase_stores) return in && lead % PERIOD < REACH;
+    return stream && in && lead % PAGE < STREAMED_REACH;
 }
 
 /* The indices of a loop: for (; s.at != s.past; s.at += s.by). */

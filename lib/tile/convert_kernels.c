@@ -64,7 +64,7 @@ KOPS_INLINE void convert_rows(kops_dtype to, kops_dtype from, const kops_map_arg
         char *out = kops_panel_row(args->out, row);
         const char *in = kops_panel_row(args->in[0], row);
         const vec_run run = vec_plan_run(to, out, cols, stored, args->stream);
-        const bool backwards = kops_size(to) == kops_size(from) && vec_chases(in, out);
+        const bool backwards = kops_size(to) == kops_size(from) && vec_chases(in, out, run.stream);
         for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; stop = cols) {
             for (vec_sweep s = vec_take_steps(&i, stop, step, backwards); s.at != s.past;
                  s.at += s.by)

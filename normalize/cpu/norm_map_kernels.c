@@ -140,7 +140,7 @@ KOPS_INLINE void map_row(kops_dtype stored, kops_map_form form, const kops_mappe
     const int64_t lanes = vec_lanes(work_for(stored)), cols = t->cols;
     const kops_normalization task = *t->task;             /* which no store can alias */
     const bool backwards = stored == out && t->by_rows && /* a phase only moves forwards */
-                           vec_chases(p.rows[KOPS_SAMPLE_IN], p.rows[KOPS_SAMPLE_OUT]);
+                           vec_chases(p.rows[KOPS_SAMPLE_IN], p.rows[KOPS_SAMPLE_OUT], t->stream);
     if (form == KOPS_MAP_LINE) {
         VEC_FOR_EACH(out, p.rows[KOPS_SAMPLE_OUT], cols, lanes, t->stream, backwards, map_step,
                      stored, form, &task, &p);

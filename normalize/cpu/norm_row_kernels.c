@@ -97,7 +97,7 @@ KOPS_INLINE void map_row(kops_dtype stored, const kops_fused_tile *t, int64_t ro
          col += t->run, weight += t->weight_step, bias += t->bias_step) {
         vec splats[2];
         const kops_row_map m = kops_row_map_at(stored, t, row, col, weight, bias, splats);
-        const bool backwards = vec_chases(m.x, m.out);
+        const bool backwards = vec_chases(m.x, m.out, t->stream);
         VEC_FOR_EACH(stored, m.out, t->run, vec_lanes(kops_lane_type(stored)), t->stream, backwards,
                      map_step, stored, &m, ahead, line);
     }

@@ -150,8 +150,8 @@ KOPS_INLINE void map_columns(kops_dtype stored, sheet s, int64_t first, int64_t 
         const kops_row_map m = kops_row_map_at(
             stored, t, row, first, kops_panel_row(t->weight, row) + !t->weight.splat * skipped,
             kops_panel_row(t->bias, row) + !t->bias.splat * skipped, splats);
-        VEC_FOR_EACH(stored, m.out, count, vec_lanes(work), t->stream, vec_chases(m.x, m.out),
-                     map_step, stored, &s, &m);
+        VEC_FOR_EACH(stored, m.out, count, vec_lanes(work), t->stream,
+                     vec_chases(m.x, m.out, t->stream), map_step, stored, &s, &m);
     }
 }
 
