@@ -31,13 +31,48 @@ static kops_status run_empty(kops_call *call, const kops_reduce_task *task) {
     return KOPS_OK;
 }
 
-/* The outputs are the smaller side, so they are the ones that move out of the way. */
-static kops_status run_apart(kops_call *call, const kops_reduce_task *task) {
+/* An output with the strides that the first input has along the same axes. */
+static kops_tensor in_input_order(const kops_reduce_task *task, const kops_tensor *out) {
+    kops_tensor like = *out;
+    for (int axis = 0, own = 0; axis < task->ndim; axis++)
+        if (out->ndim == task->ndim || !(task->axes >> axis & 1))
+            like.stride[own++] = task->inputs[0]->stride[axis];
+    return like;
+}
+
+/* -1 if x is broadcast along an axis. */
+static int finest_axis(const kops_tensor *x) {
+    int finest = -1;
+    for (int axis = 0; axis < x->ndim; axis++) {
+        if (x->shape[axis] == 1) continue;
+        if (!x->stride[axis]) return -1;
+        if (finest < 0 || kops_abs(x->stride[axis]) < kops_abs(x->stride[finest])) finest = axis;
+    }
+    return finest;
+}
+
+/* Whether scattering the results would cost more than a transposing copy of them. Larger ones would
+ * not find their scratch warm. */
+static bool lies_across(const kops_call *call, const kops_reduce_task *task) {
+    enum { MANY_OUTPUTS = 4096, FEW_TERMS = 64, MOST_BYTES = 48 << 20 };
+    const kops_tensor *out = task->out[0] ? task->out[0] : task->out[1], *x = task->inputs[0];
+    if (task->outputs < MANY_OUTPUTS || task->depth > FEW_TERMS || KOPS_ON_GPU(call) ||
+        task->outputs > MOST_BYTES / kops_size(out->dtype) || !task->expr->inputs ||
+        x->ndim != task->ndim || memcmp(x->shape, task->shape, (size_t)x->ndim * sizeof *x->shape))
+        return false;
+    const kops_tensor like = in_input_order(task, out);
+    return finest_axis(&like) >= 0 && finest_axis(&like) != finest_axis(out);
+}
+
+/* The outputs are the smaller side, so they are the ones that move out of the way, or are turned.
+ */
+static kops_status run_apart(kops_call *call, const kops_reduce_task *task, bool turned) {
     kops_reduce_task apart = *task;
     kops_tensor results[KOPS_MOST_RESULTS];
     for (int i = 0; i < KOPS_MOST_RESULTS; i++) {
         if (!task->out[i]) continue;
-        KOPS_TRY(kops_scratch_like(call, &results[i], task->out[i], task->out[i]->dtype));
+        const kops_tensor like = turned ? in_input_order(task, task->out[i]) : *task->out[i];
+        KOPS_TRY(kops_scratch_like(call, &results[i], &like, like.dtype));
         apart.out[i] = &results[i];
     }
     KOPS_TRY(kops_reduce_run(call, &apart));
@@ -54,7 +89,8 @@ static kops_status run(kops_call *call, kops_reduce_door *door, kops_axes axes) 
     KOPS_TRY(check_index_fits(call, task));
     if (!task->depth) return run_empty(call, task);
     if (!task->outputs || (!task->out[0] && !task->out[1])) return KOPS_OK;
-    return door->overlap ? run_apart(call, task) : kops_reduce_run(call, task);
+    const bool turned = lies_across(call, task);
+    return door->overlap || turned ? run_apart(call, task, turned) : kops_reduce_run(call, task);
 }
 
 static kops_status open_for(kops_call *call, kops_reduce_door *door, kops_reduction op,

@@ -196,11 +196,10 @@ static int64_t shallow_depth(const kops_machine *machine, const kops_gemm_plan *
     if (plan->packed || route->feed == KOPS_FEED_COLUMNS || !v.b_by_rows) return 0;
     if (is_starved(machine, &v, kernel) && v.n > 2 * route->layout.width &&
         (v.m <= kernel->rows || !b_fits(&v, machine->l2))) {
-        const bool more = v.k <= MOST_SWEPT_ROWS ||
-                          (!comes_from_memory(machine, &v) && v.b_pitch % ALIASED_PITCH);
-        if (comes_from_memory(machine, &v) && v.m <= LONE_ROWS && kernel->group == 1 && !more &&
-            v.b_pitch >= SWEPT_BYTES / 2)
+        const bool far = comes_from_memory(machine, &v), deep = v.k > MOST_SWEPT_ROWS;
+        if (far && deep && v.m <= LONE_ROWS && kernel->group == 1 && v.b_pitch >= SWEPT_BYTES / 2)
             return SWEPT_ROWS / 2;
+        const bool more = !deep || (!far && v.b_pitch % ALIASED_PITCH);
         return kops_max((more ? MOST_SWEPT_ROWS : SWEPT_ROWS) * kernel->group,
                         SWEPT_BYTES / kops_max(v.b_pitch, 1) / SWEPT_ROWS * SWEPT_ROWS);
     }

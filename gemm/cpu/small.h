@@ -88,10 +88,9 @@ KOPS_INLINE bool kops_small_orient(kops_small_job *job, const kops_tensor *c, co
 }
 
 /* Such a product, once turned, is one long row. Its tasks take as much of it as the stack holds. */
-KOPS_INLINE bool kops_small_cut_turned(kops_small_job *job, bool converts) {
+KOPS_INLINE void kops_small_cut_turned(kops_small_job *job, bool converts) {
     const int64_t room = converts ? KOPS_SMALL_CONVERTED : KOPS_SMALL_BYTES / kops_size(job->type);
     if (job->shape.k * job->shape.n > room) job->task_cols = room / job->shape.k & -KOPS_CACHE_LINE;
-    return true;
 }
 
 /* Sets the rows of a task that converts its operands, and tells whether there can be one. Many rows
@@ -172,8 +171,10 @@ KOPS_INLINE bool kops_small_begin(kops_small_job *job, const kops_context *ctx, 
     kops_gemm_set_scaling(&job->shape.scaling, type, alpha, beta, ordered);
     if (!kops_small_orient(job, c, a, b)) return false;
     job->task_rows = job->shape.m, job->task_cols = job->shape.n;
-    if (job->shape.m == n && kops_small_is_tall(m, n, k))
-        return kops_small_cut_turned(job, converts);
+    if (job->shape.m == n && kops_small_is_tall(m, n, k)) {
+        kops_small_cut_turned(job, converts);
+        return true;
+    }
     return converts ? kops_small_cut_converted(job) : kops_small_cut(job);
 }
 

@@ -25,7 +25,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Four sizes to each doubling, so that requests that creep up do not each pin a buffer. */
 static int64_t size_for(int64_t bytes) {
-    const int64_t power = (int64_t)1 << (63 - __builtin_clzll((uint64_t)bytes | 1));
+    const int64_t power = kops_floor_power_of_two(bytes | 1);
     return kops_round_up(kops_max(bytes, 1), kops_max(power / 4, SMALLEST_BUFFER));
 }
 

@@ -1,8 +1,8 @@
 /* Moves a box as a stack of blocks. It fits in a cache, so any two of its axes can make them. */
 #include "tile/box.h"
 
-/* Elements that pay for a call of the move kernel, and for its inner loop. */
-enum { WORTH_A_MOVE = 128, WORTH_A_LOOP = 16 };
+/* Elements that pay for a call of the move kernel, or bytes that do, and elements for its loop. */
+enum { WORTH_A_MOVE = 128, MOVED_BYTES = 256, WORTH_A_LOOP = 16 };
 
 typedef struct plane {
     int rows, cols; /* axes */
@@ -22,7 +22,9 @@ static plane choose_plane(const kops_box *box) {
     for (int axis = 2; axis < box->ndim; axis++)
         if (box->stride[axis] && kops_abs(box->stride[axis]) < kops_abs(box->stride[finest]))
             finest = axis;
-    if (box->shape[0] * box->shape[finest] >= WORTH_A_MOVE) return (plane){finest, 0};
+    const int64_t area = box->shape[0] * box->shape[finest];
+    if (area >= WORTH_A_MOVE || area * kops_size(box->dtype) >= MOVED_BYTES)
+        return (plane){finest, 0};
     int cols = longest_axis(box, -1);
     for (int axis = 0; axis < box->ndim; axis++)
         if (box->shape[axis] >= WORTH_A_LOOP &&

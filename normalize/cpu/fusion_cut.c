@@ -65,13 +65,17 @@ static int choose_kept_axis(kops_fusion *f) {
     return kept;
 }
 
+static bool is_crowded(const kops_fusion *f, int reduced) {
+    const int64_t pitch = kops_abs(f->plan.operands[KOPS_FUSED_OUT].stride[reduced]);
+    return f->tile.depth > WAYS && (pitch & -pitch) >= CROWDED_PITCH &&
+           f->tile.task->elements > LONGEST_ROW;
+}
+
 /* Each of these two says whether the depth suits it. */
 static bool cut_by_columns(kops_fusion *f, int reduced, int kept) {
     const kops_plan *plan = &f->plan;
     const int64_t depth = f->tile.depth;
-    const int64_t pitch = kops_abs(plan->operands[KOPS_FUSED_OUT].stride[reduced]);
-    const bool crowded =
-        depth > WAYS && (pitch & -pitch) >= CROWDED_PITCH && f->tile.task->elements > LONGEST_ROW;
+    const bool crowded = is_crowded(f, reduced);
     f->tiling = (kops_tiling){plan, reduced, kept, depth, 1, .crowded = crowded};
     return depth <= (crowded && plan->shape[kept] > DEEPEST_CROWD ? DEEPEST_CROWD : DEEPEST_STRIP);
 }
@@ -152,7 +156,8 @@ static void size_tiles(kops_fusion *f, const kops_normalization *task) {
 
 enum {
     SHEET_COLS = 32, /* the fewest that repay the start of a row */
-    SHEET_ROWS = 64, /* below this a lone column does better in a strip */
+    SHEET_ROWS = 64, /* from which strips of a large array are more streams than memory serves */
+    LARGE = 4 << 20, /* elements */
     PLENTY = 8       /* sheets a thread, among which one more does not matter */
 };
 
@@ -176,12 +181,19 @@ static void size_sheets(kops_fusion *f, const kops_call *call, int64_t unit) {
     f->buffer_bytes = 0, f->bytes = kops_spare_bytes(&f->tile);
 }
 
+/* Strips are read only once, but have no groups or halves, and have to stay in L1. */
+static bool beats_strips(const kops_fusion *f, int down) {
+    const kops_fused_tile *t = &f->tile;
+    return t->parts > 1 || t->stored != t->task->work || t->depth > DEEPEST_STRIP ||
+           is_crowded(f, down) || (t->depth >= SHEET_ROWS && t->task->elements >= LARGE);
+}
+
 /* Says whether the sample suits them: it needs no buffer, and its narrowest sheet is brief. */
 static bool cut_sheets(kops_fusion *f, const kops_call *call, const kops_normalization *task,
                        int64_t sample) {
     const kops_tensor *x = &task->out.samples[sample];
     const int64_t parts = find_parts(task, x), depth = kops_extent_of(x, kops_record_axes(task));
-    if (kops_is_softmax(task->kind) || task->addend || !parts || parts * depth < SHEET_ROWS ||
+    if (kops_is_softmax(task->kind) || task->addend || !parts || depth < WAYS ||
         2 * __builtin_fabs(task->ddof) > (double)depth)
         return false;
     int64_t unit = parts;
@@ -197,7 +209,7 @@ static bool cut_sheets(kops_fusion *f, const kops_call *call, const kops_normali
     f->tile = (kops_fused_tile){
         .task = task, .depth = depth, .run = depth, .parts = parts, .is_sheet = true};
     f->terms = f->tile.stored = stored_type(f, task);
-    if (count_buffers(f)) return false;
+    if (count_buffers(f) || !beats_strips(f, down)) return false;
     size_sheets(f, call, unit);
     return true;
 }

@@ -57,11 +57,12 @@ static const void *gather(const lines *l, const kops_tensor *x, int64_t line, vo
 
 static bool sum_many(const lines *l, const kops_call *call, kops_reduction op,
                      const kops_tensor *out, const kops_tensor *x) {
-    if ((op != KOPS_SUM && op != KOPS_MEAN) || x->ndim == 1) return false;
+    if ((op != KOPS_SUM && op != KOPS_MEAN) || l->count < FEW_LINES) return false;
     const struct kops_shallow_kernels *kernels = kops_shallow_kernels_for(call->ctx->isa);
-    kops_reduce_task task; /* with only what those kernels read */
-    task.op = op == KOPS_SUM ? KOPS_REDUCE_SUM : KOPS_REDUCE_MEAN;
-    task.expr = &kops_expr_identity, task.work = x->dtype, task.depth = l->length, task.ddof = 0;
+    const kops_reduce_task task = {.op = op == KOPS_SUM ? KOPS_REDUCE_SUM : KOPS_REDUCE_MEAN,
+                                   .expr = &kops_expr_identity,
+                                   .work = x->dtype,
+                                   .depth = l->length};
     const bool by_rows = x->stride[l->axis] == 1;
     const int down = by_rows ? !l->axis : l->axis;
     if (x->stride[!down] != 1 ||

@@ -60,8 +60,8 @@ kops_status kops_rms_norm(kops_context *ctx, const kops_tensor *out, const kops_
 /* sum = x + residual, and out = the norm of sum. The norm sees the sum as it is stored, after its
  * rounding to sum's dtype. If sum is NULL, it is rounded to the compute type and not kept. The
  * residual broadcasts against x. Either output may be the same view as x or the residual. Even then
- * the sum passes through scratch of x's size in reproducible mode, and for rows that are too long
- * to stay in a cache. */
+ * the sum passes through scratch of x's size in reproducible mode, and where the terms of
+ * a statistic are too many, or too scattered, to stay in a cache. */
 kops_status kops_add_layer_norm(kops_context *ctx, const kops_tensor *out, const kops_tensor *sum,
                                 const kops_tensor *x, const kops_tensor *residual, kops_axes axes,
                                 const kops_tensor *weight, const kops_tensor *bias, double epsilon);
