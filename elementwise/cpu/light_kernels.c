@@ -147,19 +147,19 @@ KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned t
         const bool backwards = to == stored && (vec_chases(a.data, out, run.stream) ||
                                                 vec_chases(b.data, out, run.stream) ||
                                                 vec_chases(c.data, out, run.stream));
-        const bool unrolls = hot && !backwards && (!run.stream || kops_is_half(stored));
-        const bool streams = kops_is_half(stored) && run.stream;
+        const bool unrolls = hot && !backwards;
         for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; i = stop, stop = cols) {
             /* x + y, x * scalar, scalar * x + y, and scalar * scalar + y. */
             if (unrolls && inputs == 2 && a.data && b.data)
-                i = unrolled(stored, fn, out, a, b, none, i, stop, streams);
+                i = unrolled(stored, fn, out, a, b, none, i, stop, run.stream);
             else if (unrolls && inputs == 2 && a.data)
-                i = unrolled(stored, fn, out, a, (source){NULL, b.splat}, none, i, stop, streams);
+                i = unrolled(stored, fn, out, a, (source){NULL, b.splat}, none, i, stop,
+                             run.stream);
             else if (unrolls && inputs == 3 && !a.data && b.data && c.data)
-                i = unrolled(stored, fn, out, (source){NULL, a.splat}, b, c, i, stop, streams);
+                i = unrolled(stored, fn, out, (source){NULL, a.splat}, b, c, i, stop, run.stream);
             else if (unrolls && inputs == 3 && !a.data && c.data)
                 i = unrolled(stored, fn, out, (source){NULL, a.splat}, (source){NULL, b.splat}, c,
-                             i, stop, streams);
+                             i, stop, run.stream);
             for (vec_sweep s = vec_take_steps(&i, stop, lanes, backwards); s.at != s.past;
                  s.at += s.by)
                 step(stored, fn, traits, out, a, b, c, s.at, lanes, run.stream);

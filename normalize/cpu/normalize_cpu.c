@@ -116,7 +116,8 @@ static bool layouts_clash(const kops_call *call, const kops_normalization *task)
     const int own = kops_finest_axis(&f.plan, &f.plan.operands[KOPS_FUSED_OUT], 0);
     if (own <= 0) return false;
     if (!kops_plan_reduces(&f.plan, 0) && !kops_plan_reduces(&f.plan, own)) return true;
-    if (kops_may_fuse(call, task) && kops_fusion_cut(&f, call, task, 0)) return false;
+    if (kops_may_fuse(call, task) && kops_fusion_cut(&f, call, task, 0))
+        return !f.tile.by_rows && f.tile.depth > 128 && kops_plan_reduces(&f.plan, own);
     kops_mapper m;
     kops_mapper_cut(&m, call, task, 0);
     const int mapped = kops_finest_axis(&m.plan, &m.plan.operands[KOPS_SAMPLE_OUT], 0);
