@@ -40,17 +40,6 @@ static kops_tensor in_input_order(const kops_reduce_task *task, const kops_tenso
     return like;
 }
 
-/* -1 if x is broadcast along an axis. */
-static int finest_axis(const kops_tensor *x) {
-    int finest = -1;
-    for (int axis = 0; axis < x->ndim; axis++) {
-        if (x->shape[axis] == 1) continue;
-        if (!x->stride[axis]) return -1;
-        if (finest < 0 || kops_abs(x->stride[axis]) < kops_abs(x->stride[finest])) finest = axis;
-    }
-    return finest;
-}
-
 /* Whether scattering the results would cost more than a transposing copy of them. Larger ones would
  * not find their scratch warm. */
 static bool lies_across(const kops_call *call, const kops_reduce_task *task) {
@@ -61,7 +50,9 @@ static bool lies_across(const kops_call *call, const kops_reduce_task *task) {
         x->ndim != task->ndim || memcmp(x->shape, task->shape, (size_t)x->ndim * sizeof *x->shape))
         return false;
     const kops_tensor like = in_input_order(task, out);
-    return finest_axis(&like) >= 0 && finest_axis(&like) != finest_axis(out);
+    for (int axis = 0; axis < like.ndim; axis++)
+        if (like.shape[axis] > 1 && !like.stride[axis]) return false;
+    return kops_innermost_axis(&like, 0) != kops_innermost_axis(out, 0);
 }
 
 /* The outputs are the smaller side, so they are the ones that move out of the way, or are turned.

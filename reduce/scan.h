@@ -52,6 +52,10 @@ typedef struct kops_scan_back_end {
     void *own;
 } kops_scan_back_end;
 
+/* Whether rows of this length take one pass, and so no scratch. */
+bool kops_scan_stays_whole(const kops_call *call, const kops_scan_task *task, int64_t length,
+                           const kops_scan_back_end *back_end);
+
 kops_status kops_scan_in_passes(kops_call *call, const kops_scan_task *task,
                                 const kops_scan_back_end *back_end);
 

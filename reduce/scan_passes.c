@@ -3,8 +3,8 @@
 #include "reduce/scan.h"
 #include "tile/copy.h"
 
-static bool stays_whole(const kops_call *call, const kops_scan_task *task, int64_t length,
-                        const kops_scan_back_end *back_end) {
+bool kops_scan_stays_whole(const kops_call *call, const kops_scan_task *task, int64_t length,
+                           const kops_scan_back_end *back_end) {
     if (length <= KOPS_SCAN_SEGMENT) return true;
     /* The error of a sum of exponentials grows with each step in a segment. */
     if (kops_scan_is_pinned(call, task) || task->op == KOPS_SCAN_LOGSUMEXP) return false;
@@ -25,7 +25,7 @@ static kops_status take_totals(kops_call *call, const kops_scan_task *task, int6
 static kops_status scan_level(kops_call *call, kops_scan_pass pass,
                               const kops_scan_back_end *back_end) {
     const int64_t length = pass.segment = pass.x->view.shape[pass.task->axis];
-    if (stays_whole(call, pass.task, length, back_end))
+    if (kops_scan_stays_whole(call, pass.task, length, back_end))
         return back_end->run(call, &pass, back_end->own);
 
     kops_scan_array totals;

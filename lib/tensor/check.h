@@ -118,6 +118,16 @@ KOPS_INLINE kops_status kops_check_output(const kops_call *call, const char *nam
     return kops_judge(call, name, x, kops_output_flaw(x, print));
 }
 
+/* The axis outside a mask along which x moves least, or -1 if it moves along none. */
+static inline int kops_innermost_axis(const kops_tensor *x, unsigned except) {
+    int inner = -1;
+    for (int axis = x->ndim - 1; axis >= 0; axis--)
+        if (!(except >> axis & 1) && x->shape[axis] > 1 && x->stride[axis] &&
+            (inner < 0 || kops_abs(x->stride[axis]) < kops_abs(x->stride[inner])))
+            inner = axis;
+    return inner;
+}
+
 static inline bool kops_same_shape(const kops_tensor *a, const kops_tensor *b) {
     if (a->ndim != b->ndim) return false;
     for (int i = 0; i < a->ndim; i++)

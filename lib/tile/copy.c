@@ -1,5 +1,6 @@
 /* Copies of whole tensors within one device. */
 #include "cuda/gpu.h"
+#include "tensor/check.h"
 #include "tile/map.h"
 
 static void copy_one_by_one(kops_isa isa, const kops_tensor *out, const kops_tensor *x) {
@@ -41,13 +42,8 @@ kops_status kops_copy_distinct(kops_call *call, const kops_tensor *out, const ko
 kops_tensor kops_compact_like(const kops_tensor *x, kops_dtype dtype, int64_t *bytes) {
     kops_tensor like = *x;
     int64_t count = 1;
-    for (unsigned placed = 0;;) {
-        int inner = -1;
-        for (int axis = x->ndim - 1; axis >= 0; axis--)
-            if (!(placed >> axis & 1) && x->shape[axis] > 1 && x->stride[axis] &&
-                (inner < 0 || kops_abs(x->stride[axis]) < kops_abs(x->stride[inner])))
-                inner = axis;
-        if (inner < 0) break;
+    unsigned placed = 0;
+    for (int inner; (inner = kops_innermost_axis(x, placed)) >= 0;) {
         like.stride[inner] = count;
         count *= x->shape[inner];
         placed |= 1u << inner;

@@ -36,26 +36,57 @@ KOPS_INLINE vec lanes_of(kops_dtype work, vec_total t) {
 
 /* ---- Standardizing --------------------------------------------------------------------------- */
 
+enum { CHAINS = 4, LINKS = 4 }; /* of a block, whose sums then join a careful total */
+
+/* The sum goes through a multiplier, since some cores have more of those than adders to spare. */
+KOPS_INLINE vec_pair add_term(kops_dtype work, bool rms, vec_pair sums, vec x, vec centre) {
+    if (rms) return (vec_pair){sums.a, vec_muladd(work, x, x, sums.b)};
+    x = vec_sub(work, x, centre);
+    return (vec_pair){vec_muladd(work, x, vec_real(work, 1), sums.a),
+                      vec_muladd(work, x, x, sums.b)};
+}
+
+/* Whole vectors of bf16 are taken as their even elements and their odd ones. */
+KOPS_INLINE vec chain_term(kops_dtype stored, const char *x, int64_t col, int chain) {
+    const int64_t lanes = vec_lanes(kops_lane_type(stored));
+    if (stored != KOPS_BF16) return vec_read(stored, x, col + chain * lanes, lanes);
+    return vec_split_bf16(vec_load(stored, x, col + (chain & -2) * lanes, 2 * lanes), chain & 1);
+}
+
+KOPS_INLINE vec_pair measure_block(kops_dtype stored, bool rms, const char *x, int64_t col,
+                                   int64_t end, vec centre) {
+    const kops_dtype work = kops_lane_type(stored);
+    vec_pair c[CHAINS] = {0};
+    for (; col < end; col += CHAINS * vec_lanes(work)) {
+        KOPS_UNROLL
+        for (int i = 0; i < CHAINS; i++)
+            c[i] = add_term(work, rms, c[i], chain_term(stored, x, col, i), centre);
+    }
+    return (vec_pair){vec_add(work, vec_add(work, c[0].a, c[1].a), vec_add(work, c[2].a, c[3].a)),
+                      vec_add(work, vec_add(work, c[0].b, c[1].b), vec_add(work, c[2].b, c[3].b))};
+}
+
 /* Lanes of a row's deviations from a centre, and of their squares. */
 KOPS_INLINE vec_pair measure_row(kops_dtype stored, const char *x, int64_t depth, vec centre,
                                  bool rms) {
     const kops_dtype work = kops_lane_type(stored);
-    kops_walker w = row_walker(stored, KOPS_FORM_DEVIATION, x);
-    const int64_t lanes = w.lanes;
-    w.centre = centre;
-    if (depth <= KOPS_CHAIN * lanes) {
-        const int64_t last = (depth - 1) & -lanes;
-        vec_pair sums = sum_take(&w, 0, last, depth - last);
-        for (int64_t col = 0; col < last; col += lanes)
-            sums = sum_join(&w, sums, sum_take(&w, 0, col, lanes));
-        return sums;
+    const int64_t lanes = vec_lanes(work), block = CHAINS * LINKS * lanes;
+    const int64_t blocked = depth > KOPS_CHAIN * lanes ? depth & -CHAINS * lanes : 0;
+    vec_pair rest = {vec_zero(), vec_zero()};
+    int64_t col = blocked;
+    for (; col + lanes <= depth; col += lanes)
+        rest = add_term(work, rms, rest, vec_read(stored, x, col, lanes), centre);
+    if (col < depth)
+        rest = add_term(work, rms, rest,
+                        vec_pad(work, vec_read(stored, x, col, depth - col), depth - col, centre),
+                        centre);
+    vec_pair sum = {rest.a, vec_zero()}, squares = {rest.b, vec_zero()};
+    for (col = 0; col < blocked; col += block) {
+        const vec_pair more =
+            measure_block(stored, rms, x, col, kops_min(col + block, blocked), centre);
+        sum = vec_add_chain(work, sum, more.a), squares = vec_add_chain(work, squares, more.b);
     }
-    if (rms) {
-        const kops_walker squares = row_walker(stored, KOPS_FORM_SQUARE, x);
-        return (vec_pair){vec_zero(), lanes_of(work, sum_row(&squares, 0, depth).first)};
-    }
-    const sum_running t = sum_row(&w, 0, depth);
-    return (vec_pair){lanes_of(work, t.first), lanes_of(work, t.second)};
+    return (vec_pair){sum.a, squares.a};
 }
 
 /* Most rows have a mean well within their spread, and a centre of 0 settles them in one pass. */
@@ -69,8 +100,10 @@ KOPS_INLINE vec_line measure_rows(kops_dtype stored, const kops_fused_tile *t,
     for (int moves = 0;; moves++) {
         for (int64_t i = 0; i < count; i++) {
             if (moves && !vec_is_set(work, moved, i)) continue;
-            const vec_pair p = measure_row(stored, kops_panel_row(t->in, first + i), t->depth,
-                                           vec_lane(work, &centres, i), rms);
+            const char *x = kops_panel_row(t->in, first + i);
+            const vec_pair p =
+                rms ? measure_row(stored, x, t->depth, vec_zero(), true)
+                    : measure_row(stored, x, t->depth, vec_lane(work, &centres, i), false);
             offsets[i] = p.a, squares[i] = p.b;
         }
         const vec_pair sums = {rms ? vec_zero() : sums_of(work, offsets, count),
@@ -129,7 +162,6 @@ KOPS_INLINE void standardize(kops_dtype stored, const kops_fused_tile *tile) {
 
 /* A NaN may be missed here, but its exponential reaches the sum. */
 KOPS_INLINE vec row_maxima(kops_dtype stored, const char *x, int64_t depth) {
-    enum { CHAINS = 4 };
     const kops_dtype work = kops_lane_type(stored);
     const int64_t lanes = vec_lanes(work);
     if (depth < lanes)

@@ -2,6 +2,8 @@
  * neighbours in memory, tiles are transposed on the way in and out. */
 #include "reduce/cpu/scan_kernels.h"
 #include "runtime/parallel.h"
+#include "tensor/check.h"
+#include "tile/copy.h"
 
 enum {
     VECTOR = 16,        /* lanes that fill any code path's vectors */
@@ -209,9 +211,28 @@ static bool stays_whole(const kops_call *call, int64_t rows, int64_t length) {
     return length <= SHORT_ROW || length / STEPS_PER_ROW <= rows;
 }
 
+/* Whether the steps, x's lanes and out's are three different axes, which no tile here has together.
+ * x is then better copied to out first, if that loses nothing and nothing can fail after it. */
+static bool layouts_clash(const kops_call *call, const kops_scan_task *task,
+                          const kops_scan_back_end *back_end) {
+    const kops_tensor *x = task->x, *out = task->out;
+    if (task->rows * task->length < KOPS_TILE_BYTES ||
+        !kops_scan_stays_whole(call, task, task->length, back_end) ||
+        (out->dtype != x->dtype && out->dtype != task->work))
+        return false;
+    const int own = kops_innermost_axis(out, 0);
+    return own != task->axis && own != kops_innermost_axis(x, 1u << task->axis);
+}
+
 kops_status kops_scan_across(kops_call *call, const kops_scan_task *task) {
     const int64_t elements = task->rows * task->length;
     team t = {kops_workers(call, elements, kops_mul_capped(elements, cost_of(task))), NULL};
     KOPS_TRY(kops_scratch(call, t.workers * (int64_t)sizeof *t.buffers, &t.buffers));
-    return kops_scan_in_passes(call, task, &(kops_scan_back_end){run_pass, stays_whole, &t});
+    const kops_scan_back_end back_end = {run_pass, stays_whole, &t};
+    kops_scan_task own = *task;
+    if (layouts_clash(call, task, &back_end)) {
+        KOPS_TRY(kops_copy_within(call, task->out, task->x));
+        own.x = task->out;
+    }
+    return kops_scan_in_passes(call, &own, &back_end);
 }

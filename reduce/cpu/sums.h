@@ -22,15 +22,10 @@ KOPS_INLINE bool sum_is_split(const kops_walker *w) {
     return w->stored == KOPS_BF16 && (w->form == KOPS_FORM_PLAIN || w->form == KOPS_FORM_SQUARE);
 }
 
-/* Its deviations, which only rows have, are taken so too, and added at once. */
-KOPS_INLINE bool sum_is_paired(const kops_walker *w) {
-    return w->stored == KOPS_BF16 && w->form == KOPS_FORM_DEVIATION;
-}
-
 KOPS_INLINE kops_walker sum_walker(kops_dtype stored, kops_sum_form form,
                                    const kops_reduce_tile *tile) {
     kops_walker w = kops_walker_for(stored, (int)form, tile);
-    if (!sum_is_split(&w) && !sum_is_paired(&w)) w.lanes = vec_lanes(sum_work(&w));
+    if (!sum_is_split(&w)) w.lanes = vec_lanes(sum_work(&w));
     w.heavy = form == KOPS_FORM_EXP || form == KOPS_FORM_NAN_DEVIATION;
     return w;
 }
@@ -41,14 +36,6 @@ KOPS_INLINE vec_pair sum_take_split(const kops_walker *w, vec x) {
     return (vec_pair){vec_mul(KOPS_F32, even, even), vec_mul(KOPS_F32, odd, odd)};
 }
 
-KOPS_INLINE vec_pair sum_take_paired(const kops_walker *w, vec x, int64_t n) {
-    const kops_dtype t = KOPS_F32;
-    const vec even =
-        vec_pad(t, vec_sub(t, vec_split_bf16(x, false), w->centre), (n + 1) / 2, vec_zero());
-    const vec odd = vec_pad(t, vec_sub(t, vec_split_bf16(x, true), w->centre), n / 2, vec_zero());
-    return (vec_pair){vec_add(t, even, odd), vec_muladd(t, even, even, vec_mul(t, odd, odd))};
-}
-
 /* A product is never fused with the sum: a formula's steps are rounded as written. */
 KOPS_INLINE vec_pair sum_take(const kops_walker *w, int64_t row, int64_t col, int64_t n) {
     const kops_dtype work = sum_work(w);
@@ -56,7 +43,6 @@ KOPS_INLINE vec_pair sum_take(const kops_walker *w, int64_t row, int64_t col, in
     const kops_panel b = w->tile.terms.b;
     vec x = kops_walker_load(w, row, col, n);
     if (sum_is_split(w)) return sum_take_split(w, x);
-    if (sum_is_paired(w)) return sum_take_paired(w, x, n);
     if (w->stored == KOPS_F16) x = vec_cast(KOPS_F32, KOPS_F16, x);
     if (w->stored == KOPS_BF16) x = vec_promote(KOPS_BF16, x);
     const vec is_number = vec_equal(work, x, x);

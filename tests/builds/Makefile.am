@@ -58,8 +58,9 @@ check-flags:
 # counts if any code path ran it. tests/support/child.c needs the symbol.
 GCOV = gcov
 LEAST_COVERAGE = 95
-coverage_options = CFLAGS='-O0 --coverage' LDFLAGS=-Wl,-u,__gcov_dump --without-cuda \
-	--without-fortran
+# With threads, gcc would count by atomic operations, at many times the cost.
+coverage_options = CFLAGS='-O0 --coverage -fprofile-update=single' LDFLAGS=-Wl,-u,__gcov_dump \
+	--without-cuda --without-fortran
 
 coverage:
 	+$(AM_V_at)$(call variant,$@,$(coverage_options))
