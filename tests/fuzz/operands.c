@@ -85,9 +85,14 @@ static bool can_be_the_same_view(const kops_tensor *out, const kops_tensor *x) {
     if (x->ndim != out->ndim || dtype_bytes(x->dtype) != dtype_bytes(out->dtype)) return false;
     for (int i = 0; i < x->ndim; i++)
         if (x->shape[i] != out->shape[i] || !x->stride[i]) return false;
-    for (int i = 0; i < x->ndim; i++)
-        for (int j = 0; j < i; j++)
-            if (x->stride[i] == x->stride[j] && x->shape[i] > 1 && x->shape[j] > 1) return false;
+    /* An output may not overlap itself, so each axis has to step past all the finer ones. */
+    for (int i = 0; i < x->ndim; i++) {
+        int64_t reach = 0;
+        for (int j = 0; j < x->ndim; j++)
+            if (j != i && x->shape[j] > 1 && llabs(x->stride[j]) <= llabs(x->stride[i]))
+                reach += (x->shape[j] - 1) * llabs(x->stride[j]);
+        if (x->shape[i] > 1 && llabs(x->stride[i]) <= reach) return false;
+    }
     return true;
 }
 
