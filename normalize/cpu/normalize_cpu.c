@@ -105,8 +105,10 @@ static kops_status run_on_stored_terms(kops_call *call, const kops_normalization
     return run(call, &plain, false, task->sum, &plain);
 }
 
-/* Whether x and out move least along different axes, and no tile here would have them both. */
+/* Whether x and out move least along different axes, and no tile here would have them both, or only
+ * a narrow one of deep columns. */
 static bool layouts_clash(const kops_call *call, const kops_normalization *task) {
+    enum { DEEP = 128 }; /* past which a copy is faster than turning each strip */
     const kops_tensor *in = task->in.samples, *out = task->out.samples;
     if (task->in.count != 1 || task->addend || in->dtype != out->dtype ||
         task->elements <= KOPS_TILE_BYTES)
@@ -117,7 +119,7 @@ static bool layouts_clash(const kops_call *call, const kops_normalization *task)
     if (own <= 0) return false;
     if (!kops_plan_reduces(&f.plan, 0) && !kops_plan_reduces(&f.plan, own)) return true;
     if (kops_may_fuse(call, task) && kops_fusion_cut(&f, call, task, 0))
-        return !f.tile.by_rows && f.tile.depth > 128 && kops_plan_reduces(&f.plan, own);
+        return !f.tile.by_rows && f.tile.depth > DEEP && kops_plan_reduces(&f.plan, own);
     kops_mapper m;
     kops_mapper_cut(&m, call, task, 0);
     const int mapped = kops_finest_axis(&m.plan, &m.plan.operands[KOPS_SAMPLE_OUT], 0);
