@@ -113,6 +113,28 @@ TEST("/elementwise/formula-arrays/a-stencil-may-write-the-grid-that-it-reads") {
     }
 }
 
+/* Rows of one pitch are run together, and may do some elements twice unless they are in place. */
+HOST_TEST("/elementwise/formula-arrays/rows-of-one-pitch-may-run-backwards-in-place-or-streamed") {
+    static const int64_t lengths[] = {19, 70, 150, 850};
+    EACH(kops_dtype, work, compute_types) EACH(int64_t, n, lengths) {
+        const int64_t cols = *n + random_in(0, 16), rows = 7000 / cols;
+        builder b = new_builder(*work, SHAPE(rows, cols), 2, PADDED, DENSE);
+        const kops_tensor grid = random_array(*work, SHAPE(2 * rows, cols + 3), DENSE, ORDINARY);
+        const bool backwards = one_in(2);
+        for (int i = 0; i < 2; i++)
+            b.x[1 + i] = kops_slice(
+                kops_slice(grid, 0, i * rows + backwards * (rows - 1), rows, backwards ? -1 : 1), 1,
+                3 * i, cols, 1);
+        if (one_in(3)) b.x[2] = random_array(*work, RANK_0, DENSE, ORDINARY);
+        const term t = sample_term(&b, false);
+        check_term(&b, t, NULL);
+        check_term(&b, t, shrink_caches);
+        b.x[0] = b.x[1];
+        check_term(&b, t, NULL);
+        release_all();
+    }
+}
+
 HOST_TEST("/elementwise/formula-arrays/refusals-name-the-cause") {
     const kops_tensor out = array(KOPS_F32, SHAPE(3), DENSE), n = VECTOR(KOPS_I32, 1, 2, 3);
     const kops_tensor x = VECTOR(KOPS_F32, 1, 2, 3), two = VECTOR(KOPS_I32, 1, 2);

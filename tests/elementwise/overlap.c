@@ -17,6 +17,17 @@ TEST("/elementwise/overlap/works-in-place-in-any-layout") {
     }
 }
 
+/* The last vector of such a row overlaps the one before it. */
+TEST("/elementwise/overlap/short-rows-are-changed-only-once-in-place") {
+    EACH_DTYPE(dtype) EACH(request, kernel, each_kernel) {
+        const shape s = SHAPE(3, random_in(65, 250) / dtype_bytes(dtype) | 1);
+        request r = with_operands(*kernel, dtype, s, DENSE, PADDED, PADDED);
+        r.out = r.verb == COPY || one_in(2) ? r.a : r.b;
+        check_request(r);
+        release_all();
+    }
+}
+
 TEST("/elementwise/overlap/converts-in-place-to-any-width") {
     EACH_DTYPE(from) EACH_DTYPE(to) {
         const int64_t n = random_in(2, rounds(3000));

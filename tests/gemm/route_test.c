@@ -89,6 +89,18 @@ HOST_TEST("/gemm/route/dot-products-apply-alpha-and-beta-block-by-block") {
     }
 }
 
+/* Such tiles take a column from each quarter of a strip, and any that are left over come last. */
+HOST_TEST("/gemm/route/a-few-rows-meet-many-long-columns") {
+    EACH(kind, k, kinds) for (int deep = 0; deep < 2 && !k->packed_as; deep++) {
+        const sizes s = {random_in(1, 4), deep ? random_in(33, 40) : random_in(128, 140),
+                         deep ? 9001 : 523};
+        product p = product_of(k->dtypes, s, PADDED, DENSE, TRANSPOSED);
+        if (one_in(2)) add_random_terms(&p);
+        keep_from_small_kernels(&p);
+        check_and_release(p);
+    }
+}
+
 TEST("/gemm/route/blocks-join-up") {
     /* For the shrunk caches: many bands, a few strips, one row, one column, and a deep k. */
     static const sizes all[] = {{101, 70, 45}, {50, 67, 403}, {9, 203, 131}, {14, 530, 140},

@@ -96,6 +96,20 @@ HOST_TEST("/gemm/small/a-lone-row-or-column-is-right") {
     check_and_release(dense_product(wide[0], (sizes){70, 1, 3}));
 }
 
+HOST_TEST("/gemm/small/a-tall-column-is-turned-a-task-at-a-time") {
+    static const dtypes all[] = {{KOPS_F32, KOPS_F32, KOPS_F32},
+                                 {KOPS_F64, KOPS_F64, KOPS_F64},
+                                 {KOPS_F16, KOPS_F16, KOPS_F16},
+                                 {KOPS_F64, KOPS_F32, KOPS_I64},
+                                 {KOPS_I32, KOPS_U8, KOPS_I8}};
+    EACH(dtypes, d, all) for (int64_t k = 1; k < 8; k += 3) {
+        const int64_t m = 4096 / k + random_in(1, 200);
+        check_scaled(product_of(*d, (sizes){m, 1, k}, DENSE, PICK(layouts), PICK(layouts)));
+        check_scaled(product_from(d->c, random_array(d->a, SHAPE(3, m, k), DENSE, ORDINARY),
+                                  random_array(d->b, SHAPE(3, k, 1), DENSE, ORDINARY)));
+    }
+}
+
 TEST("/gemm/small/many-short-rows-are-converted-a-task-at-a-time") {
     static const dtypes all[] = {{KOPS_I32, KOPS_U8, KOPS_I8},
                                  {KOPS_F16, KOPS_F16, KOPS_F16},

@@ -15,4 +15,5 @@ tests_normalize_test_normalize_SOURCES = $(normalize_oracles) \
 	tests/normalize/options_test.c \
 	tests/normalize/refusals_test.c \
 	tests/normalize/reproducible_test.c \
-	tests/normalize/saved_test.c
+	tests/normalize/saved_test.c \
+	tests/normalize/sheets_test.c

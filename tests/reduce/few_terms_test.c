@@ -42,6 +42,63 @@ HOST_TEST("/reduce/few-terms/a-few-short-lines-work-in-any-layout") {
     }
 }
 
+/* The rows of the longest kernel have 256 terms, for a norm in vectors of 64 bytes. */
+HOST_TEST("/reduce/few-terms/longer-rows-count-each-term-once") {
+    EACH(kops_dtype, dtype, floating_compute_types)
+    for (int64_t depth = 67; depth <= 260; depth += 7, release_all()) {
+        const kops_tensor x = random_array(*dtype, SHAPE(OUTPUTS, depth), PADDED, ORDINARY);
+        check(reduction_of(*dtype, KOPS_NORM2, x, AXIS(1)));
+        check(one_in(2) ? sum_of(*dtype, x, AXIS(1)) : dot_of(*dtype, x, x, AXIS(1)));
+    }
+}
+
+HOST_TEST("/reduce/few-terms/an-index-is-that-of-the-first-nan-or-tie") {
+    static const real pool[] = {0, -0.0L, 0, -0.0L, 1, -1, INFINITY, -INFINITY, NAN};
+    static const int64_t depths[] = {1, 2, 3, 7, 20};
+    static const kops_dtype indices[] = {KOPS_I32, KOPS_I64, KOPS_U8};
+    for (kops_dtype dtype = KOPS_F16; dtype <= KOPS_F64; dtype++) EACH(int64_t, depth, depths) {
+            const kops_tensor x = terms_for(dtype, *depth, one_in(4));
+            for (int64_t i = 0; i < size_of(&x);
+                 i++) { /* each output draws on a part of the pool */
+                const int64_t first = i / *depth % COUNT(pool);
+                set(&x, i, pool[(first + random_in(0, i / *depth % 4)) % COUNT(pool)]);
+            }
+            const kops_tensor views[] = {x, kops_slice(x, 1, *depth - 1, *depth, -1)};
+            EACH(kops_tensor, view, views)
+            for (kops_reduction op = KOPS_ARGMIN; op <= KOPS_ARGMAX; op++)
+                check(reduction_of(PICK(indices), op, *view, AXIS(1)));
+            release_all();
+        }
+}
+
+HOST_TEST("/reduce/few-terms/the-sums-of-a-small-matrix-may-replace-one-of-its-rows") {
+    EACH(kops_dtype, dtype, floating_compute_types) EACH(kops_reduction, op, sum_and_mean) {
+        const kops_tensor x = random_array(*dtype, SHAPE(19, 19), PADDED, ORDINARY);
+        for (int axis = 0; axis < 2; axis++) {
+            reduction r = reduction_of(*dtype, *op, x, AXIS(axis));
+            r.out = kops_select(x, 0, 17);
+            check(r);
+        }
+    }
+}
+
+/* So many results are worked out in the input's order, and turned afterwards. */
+HOST_TEST("/reduce/few-terms/many-outputs-may-lie-across-the-input") {
+    for (int axis = 0; axis < 3; axis++, release_all()) {
+        shape s = SHAPE(65, 66, 67), dropped = RANK_0;
+        s.extent[axis] = 3;
+        for (int i = 0; i < 3; i++)
+            if (i != axis) dropped.extent[dropped.ndim++] = s.extent[i];
+        const kops_tensor x = random_array(KOPS_F32, s, axis ? DENSE : REVERSED, ORDINARY);
+        const kops_tensor out[] = {array(KOPS_F32, groups_of(s, AXIS(axis)), TRANSPOSED),
+                                   array(KOPS_F64, dropped, TRANSPOSED)};
+        check_statistics_into((request){MOMENTS, BOTH, .ddof = 1}, out, x, AXIS(axis));
+        reduction r = reduction_of(KOPS_I32, KOPS_ARGMAX, x, AXIS(axis));
+        r.out = array(KOPS_I32, dropped, TRANSPOSED);
+        check(r);
+    }
+}
+
 HOST_TEST("/reduce/few-terms/one-output-among-many-may-leave-the-range") {
     static const int64_t depths[] = {2, 3, 8, 20};
     EACH(kops_dtype, dtype, floating_compute_types) EACH(int64_t, depth, depths) {
@@ -77,6 +134,16 @@ HOST_TEST("/reduce/few-terms/small-terms-survive-a-large-one-in-any-place") {
             for (int64_t i = 0; i < *depth; i++) set(&x, i * *depth + i, 1);
             check_every_operation(x, AXIS(1));
         }
+    }
+}
+
+/* Four small terms are just under half a unit of the first, so a long chain of fours loses them. */
+HOST_TEST("/reduce/few-terms/small-terms-survive-in-rows-too-long-for-one-chain") {
+    EACH(kops_dtype, dtype, floating_compute_types) for (int64_t n = 80; n <= 640; n *= 2) {
+        const kops_tensor x =
+            constant_array(*dtype, SHAPE(16, n), DENSE, 0.124L * epsilon_of(*dtype));
+        for (int64_t row = 0; row < 16; row++) set(&x, row * n + row, 1);
+        check_sum_and_mean(*dtype, x, AXIS(1));
     }
 }
 

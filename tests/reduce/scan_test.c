@@ -59,6 +59,20 @@ TEST("/reduce/scan/short-and-wide-axes-beside-the-scanned-one") {
                         round % 2 ? random_layout() : DENSE);
 }
 
+/* x is first copied to out unless that would round it, as in the last pair. */
+HOST_TEST("/reduce/scan/x-and-out-may-run-along-two-other-axes") {
+    static const kops_dtype pairs[][2] = {
+        {KOPS_F32, KOPS_F32}, {KOPS_I64, KOPS_I8}, {KOPS_F16, KOPS_F16}, {KOPS_BF16, KOPS_F32}};
+    const shape s = SHAPE(35, 13, 37);
+    for (int i = 0; i < COUNT(pairs); i++, release_all()) {
+        const kops_reduction op = i % 2 ? KOPS_SUM : PICK(scan_ops);
+        check_scan((scan){.op = op,
+                          .out = array(pairs[i][0], s, TRANSPOSED),
+                          .x = scan_data(op, pairs[i][1], s, DENSE),
+                          .axis = 1});
+    }
+}
+
 /* The least that two threads share, so that the sanitizers' small tier has it too. */
 TEST("/reduce/scan/threads-share-one-row") {
     check_shape(KOPS_SUM, KOPS_F64, SHAPE(17001), 0, DENSE, DENSE);
