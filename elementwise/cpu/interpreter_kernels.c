@@ -132,6 +132,7 @@ KOPS_INLINE const kops_link *link_steps(const chain *c) {
 typedef struct span {
     const kops_interpreter *m;
     const kops_link *first, *last;
+    int64_t start; /* the offset that brings the inputs to this row */
     kops_spot result;
     bool stream, fetches;
     bool repeats; /* some elements, to make its last block a full one */
@@ -156,7 +157,7 @@ KOPS_INLINE void run_blocks(kops_dtype type, const span *c, int64_t at, int64_t 
             if (KOPS_UNLIKELY(s->keep.data)) store_block(block_at(s->keep, at), acc, offset, false);
             if (KOPS_UNLIKELY((++s)->loads)) load_block(acc, block_at(s->args[0], at), offset);
         }
-        char *to = block_at(c->result, at);
+        char *to = block_at(c->result, at - c->start);
         if (!c->stream) {
             store_block(to, acc, offset, false);
         } else if (bytes == BLOCK) {
@@ -197,9 +198,8 @@ KOPS_INLINE void run_chain(kops_dtype type, const chain *c) {
     row.repeats = c->more_rows && c->bytes >= BLOCK && !c->stream && !is_in_place(c->m);
     for (int64_t i = 0; i <= c->more_rows; i++) {
         char *out = row.last->keep.data + i * c->out_pitch;
-        const int64_t at = i * c->pitch;
-        row.result = (kops_spot){out - at, row.last->keep.moves};
-        run_span(type, &row, at, at + c->bytes, skew_of(out, c->aligns));
+        row.start = i * c->pitch, row.result = (kops_spot){out, row.last->keep.moves};
+        run_span(type, &row, row.start, row.start + c->bytes, skew_of(out, c->aligns));
     }
 }
 
