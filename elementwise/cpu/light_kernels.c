@@ -98,7 +98,7 @@ KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a
                              source c, int64_t i, int64_t stop, bool stream) {
     enum { MOST = 12 };
     const int64_t lanes = vec_lanes(stored == KOPS_F16 ? KOPS_F32 : stored);
-    const int count = stored == KOPS_F16 ? MOST : stored == KOPS_BF16 ? MOST / 2 : 2;
+    const int count = stored == KOPS_F16 ? MOST : stored == KOPS_BF16 ? MOST / 2 : 4;
     for (; i + count * lanes <= stop; i += count * lanes) {
         vec v[MOST];
         KOPS_UNROLL

@@ -95,9 +95,13 @@ KOPS_INLINE vec vec_split_bf16(vec pairs, bool odd) {
     return (vec)(odd ? (vec_u32)pairs & 0xffff0000 : (vec_u32)pairs << 16);
 }
 
+/* The inverse, for lanes that are rounded. */
+KOPS_INLINE vec vec_pair_bf16(vec even, vec odd) {
+    return vec_or((vec)((vec_u32)even >> 16), vec_split_bf16(odd, true));
+}
+
 KOPS_INLINE vec vec_join_bf16(vec even, vec odd) {
-    return vec_or((vec)((vec_u32)vec_round_to_bf16(even) >> 16),
-                  vec_split_bf16(vec_round_to_bf16(odd), true));
+    return vec_pair_bf16(vec_round_to_bf16(even), vec_round_to_bf16(odd));
 }
 
 /* Whether vec_convert_unpacked leaves a dtype's elements in the low bits of 32-bit lanes. */
@@ -127,6 +131,23 @@ KOPS_INLINE vec vec_convert(kops_dtype to, kops_dtype from, vec v) {
     return vec_cast(kops_size(to) == 1 ? KOPS_U8 : KOPS_U16, KOPS_I32, v);
 }
 
+/* Sorts a vector whose lanes, of 2 or 4 bytes, each hold `size` bytes from each of several parts.
+ */
+KOPS_INLINE vec vec_sort_parts(int64_t size, int64_t lane, vec merged) {
+    const int count = (int)(lane / size);
+    static const uint8_t by_part[3][16] = {{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15},
+                                           {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15},
+                                           {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}};
+    const vec bytes = vec_load_blocks((const char *)by_part[lane == 2 ? 0 : size], 0);
+    const vec sorted = vec_pick_bytes(merged, bytes);
+    if (VEC_BYTES == 16) return sorted;
+    static const uint32_t places[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const vec_u32 words = (vec_u32)vec_load_bytes(places, VEC_BYTES);
+    const uint32_t per_part = VEC_BYTES / 4 / (uint32_t)count, in_block = 4 / (uint32_t)count;
+    const vec_u32 part = words / per_part, within = words % per_part;
+    return vec_pick(sorted, (vec)(within / in_block * 4 + part * in_block + within % in_block));
+}
+
 /* One whole vector from the low `size` bytes of each lane of `lane` / `size` vectors, whose lanes
  * have 2 or 4 bytes. They merge lane by lane, and two picks then sort the result, instead of two
  * for each. */
@@ -136,17 +157,7 @@ KOPS_INLINE vec vec_pack(int64_t size, int64_t lane, const vec *parts) {
     vec_u32 merged = ((vec_u32)parts[count - 1] & (lane == 2 ? low : ~0u)) << (count - 1) * bits;
     KOPS_UNROLL
     for (int i = 0; i < count - 1; i++) merged |= ((vec_u32)parts[i] & low) << i * bits;
-    static const uint8_t by_part[3][16] = {{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15},
-                                           {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15},
-                                           {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}};
-    const vec bytes = vec_load_blocks((const char *)by_part[lane == 2 ? 0 : size], 0);
-    const vec sorted = vec_pick_bytes((vec)merged, bytes);
-    if (VEC_BYTES == 16) return sorted;
-    static const uint32_t places[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const vec_u32 words = (vec_u32)vec_load_bytes(places, VEC_BYTES);
-    const uint32_t per_part = VEC_BYTES / 4 / (uint32_t)count, in_block = 4 / (uint32_t)count;
-    const vec_u32 part = words / per_part, within = words % per_part;
-    return vec_pick(sorted, (vec)(within / in_block * 4 + part * in_block + within % in_block));
+    return vec_sort_parts(size, lane, (vec)merged);
 }
 
 /* vec_convert to f32 from the dtypes that kernels read in place; others stay as they are. Unrolled

@@ -18,14 +18,12 @@ KOPS_INLINE int parts_in_step(kops_dtype to, kops_dtype from) {
 
 /* Rounds two vectors of f32 to bf16 unless they have a NaN, whose care would be a third of the
  * work. */
-KOPS_INLINE bool round_numbers(vec *parts, const char *in, int64_t i) {
+KOPS_INLINE bool round_numbers(vec *pairs, const char *in, int64_t i) {
     const int64_t lanes = vec_lanes(KOPS_F32);
-    const vec x[] = {vec_load(KOPS_F32, in, i, lanes), vec_load(KOPS_F32, in, i + lanes, lanes)};
-    KOPS_UNROLL
-    for (int j = 0; j < 2; j++)
-        parts[j] = vec_shift_right(KOPS_I32, vec_round_number_to_bf16(x[j]), 16);
-    const vec sum = vec_add(KOPS_F32, x[0], x[1]);
-    return !KOPS_UNLIKELY(vec_any(vec_not(vec_equal(KOPS_F32, sum, sum))));
+    const vec x = vec_load(KOPS_F32, in, i, lanes), y = vec_load(KOPS_F32, in, i + lanes, lanes);
+    *pairs = vec_pair_bf16(vec_round_number_to_bf16(x), vec_round_number_to_bf16(y));
+    const vec sum = vec_add(KOPS_F32, x, y);
+    return !KOPS_UNLIKELY(vec_any((vec)(sum != sum)));
 }
 
 KOPS_INLINE void convert_step(kops_dtype to, kops_dtype from, char *out, const char *in, int64_t i,
@@ -39,7 +37,7 @@ KOPS_INLINE void convert_step(kops_dtype to, kops_dtype from, char *out, const c
         return;
     }
     if (to == KOPS_BF16 && from == KOPS_F32 && packs(to, from) && round_numbers(parts, in, i)) {
-        vec_put(to, out, i, vec_lanes(to), vec_pack(2, 4, parts), stream);
+        vec_put(to, out, i, vec_lanes(to), vec_sort_parts(2, 4, parts[0]), stream);
         return;
     }
     KOPS_UNROLL
