@@ -47,7 +47,8 @@ static bool lies_across(const kops_call *call, const kops_reduce_task *task) {
     const kops_tensor *out = task->out[0] ? task->out[0] : task->out[1], *x = task->inputs[0];
     if (task->outputs < MANY_OUTPUTS || task->depth > FEW_TERMS || KOPS_ON_GPU(call) ||
         task->outputs > MOST_BYTES / kops_size(out->dtype) || !task->expr->inputs ||
-        x->ndim != task->ndim || memcmp(x->shape, task->shape, (size_t)x->ndim * sizeof *x->shape))
+        x->ndim != task->ndim ||
+        memcmp(x->shape, task->shape, (size_t)x->ndim * sizeof *x->shape) != 0)
         return false;
     const kops_tensor like = in_input_order(task, out);
     for (int axis = 0; axis < like.ndim; axis++)

@@ -121,7 +121,7 @@ KOPS_INLINE kops_status kops_check_output(const kops_call *call, const char *nam
 /* The axis outside a mask along which x moves least, or -1 if it moves along none. */
 static inline int kops_innermost_axis(const kops_tensor *x, unsigned except) {
     int inner = -1;
-    for (int axis = x->ndim - 1; axis >= 0; axis--)
+    for (int axis = x->ndim; axis-- > 0;)
         if (!(except >> axis & 1) && x->shape[axis] > 1 && x->stride[axis] &&
             (inner < 0 || kops_abs(x->stride[axis]) < kops_abs(x->stride[inner])))
             inner = axis;

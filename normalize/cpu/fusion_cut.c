@@ -172,7 +172,8 @@ static int64_t find_parts(const kops_normalization *task, const kops_tensor *x) 
 static void size_sheets(kops_fusion *f, const kops_call *call, int64_t unit) {
     const kops_normalization *task = f->tile.task;
     const int64_t elements = kops_plan_extent(&f->plan, KOPS_EVERY_AXIS), extent = f->plan.shape[0];
-    const int64_t threads = kops_ceil_div(call->ctx->threads, task->elements / elements);
+    const int64_t threads =
+        kops_max(kops_ceil_div(call->ctx->threads, task->elements / elements), 1);
     const int64_t units = kops_ceil_div(extent, unit), others = elements / extent / f->tile.depth;
     int64_t cuts = kops_ceil_div(units, KOPS_SHEET_ROW / kops_size(task->work) / unit);
     while (cuts < units && others * cuts % threads && others * cuts < PLENTY * threads) cuts++;
