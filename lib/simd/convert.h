@@ -134,7 +134,6 @@ KOPS_INLINE vec vec_convert(kops_dtype to, kops_dtype from, vec v) {
 /* Sorts a vector whose lanes, of 2 or 4 bytes, each hold `size` bytes from each of several parts.
  */
 KOPS_INLINE vec vec_sort_parts(int64_t size, int64_t lane, vec merged) {
-    const int count = (int)(lane / size);
     static const uint8_t by_part[3][16] = {{0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15},
                                            {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15},
                                            {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15}};
@@ -143,7 +142,8 @@ KOPS_INLINE vec vec_sort_parts(int64_t size, int64_t lane, vec merged) {
     if (VEC_BYTES == 16) return sorted;
     static const uint32_t places[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const vec_u32 words = (vec_u32)vec_load_bytes(places, VEC_BYTES);
-    const uint32_t per_part = VEC_BYTES / 4 / (uint32_t)count, in_block = 4 / (uint32_t)count;
+    const uint32_t count = (uint32_t)(lane / size);
+    const uint32_t per_part = VEC_BYTES / 4 / count, in_block = 4 / count;
     const vec_u32 part = words / per_part, within = words % per_part;
     return vec_pick(sorted, (vec)(within / in_block * 4 + part * in_block + within % in_block));
 }
