@@ -14,10 +14,32 @@ enum { SECONDS_UNTIL_HUNG = 300 };
 /* Only in the build of make coverage, where _exit would lose a child's counts. */
 __attribute__((weak)) void __gcov_dump(void); /* NOLINT */
 
+#ifdef __SANITIZE_ADDRESS__
+static int count_awake_threads(void) {
+    g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
+    int awake = 0;
+    for (const char *id; (id = g_dir_read_name(tasks));) {
+        g_autofree char *path = g_strdup_printf("/proc/self/task/%s/stat", id);
+        g_autofree char *stat = NULL;
+        awake += g_file_get_contents(path, &stat, NULL, NULL) && !strstr(stat, ") S ");
+    }
+    return awake;
+}
+#endif
+
+/* AddressSanitizer's allocator does not take its locks across a fork. A thread that a smaller team
+ * has left out holds them as it ends, and the child would wait for them for ever. */
+static void let_threads_end(void) {
+#ifdef __SANITIZE_ADDRESS__
+    for (int naps = 0; naps < 1000 && count_awake_threads() > 1; naps++) g_usleep(1000);
+#endif
+}
+
 static const char *run_child(void (*body)(const void *data), const void *data, int *status) {
     int ends[2];
     fflush(NULL);
     if (pipe(ends) != 0) g_error("no pipe for a child");
+    let_threads_end();
     const pid_t child = fork();
     if (child < 0) g_error("fork failed");
     if (child == 0) {
