@@ -18,23 +18,26 @@ libkops_a_DEPENDENCIES = $(libkops_a_LIBADD)
 kernel_sources =
 EXTRA_LIBRARIES = libportable.a
 libportable_a_SOURCES = $(kernel_sources)
-libportable_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS)
+libportable_a_CFLAGS = $(AM_CFLAGS)
 
 if X86_64
 EXTRA_LIBRARIES += libavx2.a libavx512.a
 libavx2_a_SOURCES = $(kernel_sources)
-libavx2_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) $(AVX2_CFLAGS)
+libavx2_a_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
 libavx512_a_SOURCES = $(kernel_sources)
-libavx512_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) $(AVX512_CFLAGS)
+libavx512_a_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS)
 libkops_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
 
 if AARCH64
 EXTRA_LIBRARIES += libneon.a
 libneon_a_SOURCES = $(kernel_sources)
-libneon_a_CFLAGS = $(AM_CFLAGS) $(KERNEL_CFLAGS) -DKOPS_TARGET_NEON
+libneon_a_CFLAGS = $(AM_CFLAGS) -DKOPS_TARGET_NEON
 libkops_a_LIBADD += $(libneon_a_OBJECTS)
 endif
+
+# Automake's flags for a target come before the user's CFLAGS, whose -g would win.
+$(libkops_a_LIBADD): override CFLAGS += $(KERNEL_CFLAGS)
 
 cuda_kernels =
 cuda_sources =

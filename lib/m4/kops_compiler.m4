@@ -5,9 +5,9 @@ AC_DEFUN([KOPS_COMPILER], [
   _KOPS_UNDO_HARMFUL_FLAGS
   _KOPS_REQUIRE_IEEE
 
-  # With -g, gcc would spend a third of its time tracking variables through unrolled kernels.
-  KERNEL_CFLAGS=-fno-var-tracking-assignments
-  AS_IF([! $CC -Werror $KERNEL_CFLAGS -E -x c /dev/null >/dev/null 2>&1], [KERNEL_CFLAGS=])
+  # With -g, gcc keeps a scope for each inlined call, even in dead code: over 10 GB for one file.
+  AS_IF([! $CC $CFLAGS -dM -E -x c /dev/null | grep -E '__(clang|NO_INLINE)__' >/dev/null],
+        [KERNEL_CFLAGS=-g0])
   AC_SUBST([KERNEL_CFLAGS])
 
   AC_ARG_ENABLE([werror],
