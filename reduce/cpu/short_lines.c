@@ -6,6 +6,7 @@
 
 /* Past these a plan repays its 400 ns. */
 enum { FEW_LINES = 8, FEW_TERMS = 512, MOST_LINES = 1024, MOST_TERMS = 16 << 10 };
+enum { SCALAR_TERMS = 64 }; /* that are added sooner than vectors could be filled */
 
 typedef struct lines {
     int axis; /* that they run along */
@@ -55,9 +56,39 @@ static const void *gather(const lines *l, const kops_tensor *x, int64_t line, vo
     return buffer;
 }
 
+/* In f64 with no compensation, which leaves f64 itself seven roundings. */
+KOPS_INLINE bool sum_scalars(kops_dtype type, const lines *l, kops_reduction op,
+                             const kops_tensor *x, double *results) {
+    if (l->length > (type == KOPS_F32 ? SCALAR_TERMS / 2 : 8) ||
+        (l->count >= FEW_LINES && l->count * l->length > SCALAR_TERMS))
+        return false;
+    const int64_t step = x->stride[l->axis], pitch = l->count > 1 ? x->stride[!l->axis] : 0;
+    for (int64_t line = 0; line < l->count; line++) {
+        double sum = 0;
+        for (int64_t i = 0, at = line * pitch; i < l->length; i++, at += step)
+            sum += type == KOPS_F32 ? ((const float *)x->data)[at] : ((const double *)x->data)[at];
+        if (!isfinite(sum)) return false;
+        results[line] = op == KOPS_MEAN ? sum / (double)l->length : sum;
+    }
+    return true;
+}
+
+KOPS_INLINE bool store_lines(const lines *l, const kops_tensor *out, const double *results) {
+    const int64_t step = l->count > 1 ? out->stride[kept_axis(l, out)] : 0;
+    for (int64_t i = 0; i < l->count; i++) kops_store_result(out, i * step, results[i]);
+    return true;
+}
+
+static bool sum_few(const lines *l, kops_reduction op, const kops_tensor *out,
+                    const kops_tensor *x) {
+    double results[SCALAR_TERMS];
+    return (x->dtype == KOPS_F32 ? sum_scalars(KOPS_F32, l, op, x, results)
+                                 : sum_scalars(KOPS_F64, l, op, x, results)) &&
+           store_lines(l, out, results);
+}
+
 static bool sum_many(const lines *l, const kops_call *call, kops_reduction op,
                      const kops_tensor *out, const kops_tensor *x) {
-    if ((op != KOPS_SUM && op != KOPS_MEAN) || l->count < FEW_LINES) return false;
     const struct kops_shallow_kernels *kernels = kops_shallow_kernels_for(call->ctx->isa);
     const kops_reduce_task task = {.op = op == KOPS_SUM ? KOPS_REDUCE_SUM : KOPS_REDUCE_MEAN,
                                    .expr = &kops_expr_identity,
@@ -84,7 +115,9 @@ bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tens
                        const kops_tensor *a, const kops_tensor *b, kops_axes axes) {
     lines l;
     if (!find_lines(&l, call, out, a, axes)) return false;
-    if (!b && sum_many(&l, call, op, out, a)) return true;
+    if (!b && (op == KOPS_SUM || op == KOPS_MEAN) &&
+        (sum_few(&l, op, out, a) || sum_many(&l, call, op, out, a)))
+        return true;
     if (l.count > FEW_LINES || l.count * l.length > FEW_TERMS) return false;
     if (b && !(is_small(b) && b->dtype == a->dtype && kops_same_shape(a, b))) return false;
     const kops_row_kernels_of_type *row = kops_short_kernels(call, a);
@@ -95,7 +128,5 @@ bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tens
                        : kops_reduce_row(row, op, x, l.length);
         if (isnan(results[i])) return false;
     }
-    const int64_t step = l.count > 1 ? out->stride[kept_axis(&l, out)] : 0;
-    for (int64_t i = 0; i < l.count; i++) kops_store_result(out, i * step, results[i]);
-    return true;
+    return store_lines(&l, out, results);
 }
