@@ -3,6 +3,8 @@
 #include "elementwise/lanewise.h"
 #include "simd/convert.h"
 
+#include <stdatomic.h>
+
 /* An operation in lanes of one type. Kernels get it as a constant, and so inline only that one. */
 typedef vec lane_fn(vec a, vec b, vec c);
 
@@ -105,14 +107,25 @@ KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a
         for (int j = 0; j < count; j++)
             v[j] = results(stored, fn, 0, a, b, c, i + j * lanes, lanes);
         KOPS_UNROLL
-        for (int j = 0; j < count; j++) vec_put(stored, out, i + j * lanes, lanes, v[j], stream);
+        for (int j = 0; j < count; j++) {
+            vec_put(stored, out, i + j * lanes, lanes, v[j], stream);
+            atomic_signal_fence(memory_order_seq_cst); /* or gcc leaves a line, and comes back */
+        }
     }
     return i;
 }
 
-/* Rows of a few vectors, where any planning would cost more than the arithmetic. The last vector
- * overlaps the one before it, and is worked out first, since out may be an input. */
-KOPS_INLINE void short_rows(kops_dtype stored, lane_fn *fn, int inputs, int64_t lanes,
+/* Whether rows gain nothing from a plan each: they are a few vectors, or aligned as they are. */
+KOPS_INLINE bool are_plain(int inputs, int64_t lanes, const kops_map_args *p) {
+    if (p->rows == 1 || p->cols < lanes || p->stream) return false;
+    return p->cols < SHORT_ROW * lanes ||
+           (inputs == 2 && !p->in[0].splat && !p->in[1].splat && !kops_loads_chase_stores &&
+            ((uintptr_t)p->out.data | (uintptr_t)p->out.pitch) % VEC_BYTES == 0);
+}
+
+/* The last vector overlaps the one before it, and is worked out first, since out may be an input.
+ */
+KOPS_INLINE void plain_rows(kops_dtype stored, lane_fn *fn, int inputs, int64_t lanes,
                             const kops_map_args *args) {
     const kops_map_args p = *args; /* which no store can alias */
     const int64_t last = p.cols - lanes;
@@ -121,8 +134,10 @@ KOPS_INLINE void short_rows(kops_dtype stored, lane_fn *fn, int inputs, int64_t 
         const source a = open_row(stored, p.in[0], row), b = open_row(stored, p.in[1], row);
         const source c = inputs > 2 ? open_row(stored, p.in[2], row) : b;
         const vec tail = results(stored, fn, 0, a, b, c, last, lanes);
-        for (int64_t i = 0; i < last; i += lanes)
-            step(stored, fn, 0, out, a, b, c, i, lanes, false);
+        int64_t i = 0;
+        if (inputs == 2 && a.data && b.data)
+            i = unrolled(stored, fn, out, a, b, c, 0, p.cols, false);
+        for (; i < last; i += lanes) step(stored, fn, 0, out, a, b, c, i, lanes, false);
         vec_store(stored, out, last, lanes, tail);
     }
 }
@@ -133,8 +148,8 @@ KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned t
     const int64_t cols = args->cols;
     const int64_t lanes = vec_lanes(in_pairs(stored, traits) ? stored : lanes_of(stored));
     const source none = {NULL, vec_zero()};
-    if (hot && args->rows > 1 && cols >= lanes && cols < SHORT_ROW * lanes && !args->stream) {
-        short_rows(stored, fn, inputs, lanes, args);
+    if (hot && are_plain(inputs, lanes, args)) {
+        plain_rows(stored, fn, inputs, lanes, args);
         return;
     }
     for (int64_t row = 0; row < args->rows; row++) {

@@ -4,7 +4,7 @@
 enum {
     /* Tiles that need no buffer are large enough to hide their bookkeeping. */
     DIRECT_ELEMENTS = 16 << 10,
-    ENOUGH_TILES = 64, /* for each thread to get an even share; past that they grow */
+    ENOUGH_TILES = 16, /* for each thread to get an even share; past that they grow */
     /* Past this cost such a tile is a thread's worth of work, so tiles are made smaller. */
     COSTLY = KOPS_BYTES_PER_WORKER / DIRECT_ELEMENTS,
     /* Smaller buffered tiles let one operand's loads overlap the others' work. */
@@ -121,6 +121,18 @@ static int64_t transposed_cols(const kops_plan *plan) {
     return TRANSPOSED_COLS;
 }
 
+/* Large tiles are few, so they are made alike, in a number that the threads divide. */
+static void even_out(kops_tiling *tiling, int threads) {
+    const int64_t width = tiling->plan->shape[tiling->col_axis];
+    const bool by_rows = tiling->cols == width;
+    int64_t *side = by_rows ? &tiling->rows : &tiling->cols;
+    const int64_t extent = by_rows ? tiling->plan->shape[tiling->row_axis] : width;
+    const int64_t parts = kops_ceil_div(extent, *side);
+    if (parts <= threads) return;
+    *side = kops_round_up(kops_ceil_div(extent, kops_round_up(parts, threads)),
+                          by_rows ? 1 : KOPS_CACHE_LINE);
+}
+
 /* `least` is the fewest columns for a transposed tile, and 0 for any other. */
 static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least, int threads) {
     const kops_plan *plan = tiling->plan;
@@ -147,6 +159,7 @@ static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least, 
     }
     tiling->cols = kops_min(tiling->cols, room);
     tiling->rows = height == 1 ? 1 : kops_min(height, room / tiling->cols);
+    if (!size && !least) even_out(tiling, threads);
     /* A column of splats passes through a buffer too. */
     tiling->rows = kops_min(tiling->rows, KOPS_TILE_BYTES / (int64_t)sizeof(kops_value));
     /* Flat tiles that hold whole vectors keep the next tile aligned. */
