@@ -40,6 +40,7 @@ void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r
                                                         : KOPS_LONG_ROW,
                                     .one_axis = kops_gives_index(r->task->op)};
     kops_sweep_orient_for(sweep, plan, needs);
+    if (!needs.one_axis) kops_sweep_regroup(sweep, r->task->expr->inputs);
     kops_sweep_bundle(sweep, plan, r->task->expr->inputs);
     const int64_t buffered = buffered_size(r, &sweep->tiling);
     const int64_t tiles = kops_plan_extent(plan, KOPS_EVERY_AXIS) / DIRECT_ELEMENTS;

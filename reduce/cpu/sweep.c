@@ -5,6 +5,8 @@
 enum {
     /* Shorter rows of the same totals are worth joining in a buffer. */
     JOINED_ROW = 128,
+    /* Where an input is transposed, a buffer holds whole lines of it with rows this long. */
+    CROSSED_ROW = 128,
     /* Folded rows this wide give enough totals to hide the latency of adding to one. */
     FOLDED_VECTORS = 4,
     /* A column of splats has to fit in a buffer. */
@@ -85,6 +87,30 @@ void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, kops_sweep_
         orient_kept_inner(sweep, plan);
 }
 
+/* The axis along which some input moves least, if that input lies across the rows, or else 0. */
+static int find_crossing(const kops_plan *plan, int inputs) {
+    for (const kops_operand *x = plan->operands; x < plan->operands + inputs; x++) {
+        const int finest = kops_finest_axis(plan, x, 0);
+        if (finest > 0 && kops_abs(x->stride[0]) >= KOPS_CACHE_LINE) return finest;
+    }
+    return 0;
+}
+
+void kops_sweep_regroup(kops_sweep *sweep, int inputs) {
+    const kops_plan *plan = sweep->tiling.plan;
+    if (!sweep->by_rows || sweep->tiling.col_axis != 0) return;
+    const int crossing = find_crossing(plan, inputs);
+    const int next = find_axis(plan, true, KOPS_ROW_BLOCK, 0);
+    const int64_t cols = plan->shape[0], rows = plan->shape[sweep->tiling.row_axis];
+    if (crossing && cols >= CROSSED_ROW / 2 && plan->shape[crossing] >= KOPS_ROW_BLOCK) {
+        set_axes(sweep, crossing, 0, kops_plan_reduces(plan, crossing));
+        sweep->tiling.cols = kops_min(cols, CROSSED_ROW);
+    } else if (!sweep->tiling.flat && cols * rows < KOPS_SMALL_TILE &&
+               plan->shape[next] >= 2 * rows) {
+        set_axes(sweep, next, 0, true);
+    }
+}
+
 /* The first axis that can join a side of the tiles, or -1. */
 static int find_partner(const kops_tiling *tiling, int side, int inputs) {
     const kops_plan *plan = tiling->plan;
@@ -108,7 +134,7 @@ void kops_sweep_bundle(kops_sweep *sweep, kops_plan *plan, int inputs) {
                         (outer = find_partner(tiling, axis, inputs)) >= 0;)
             kops_plan_bundle(plan, axis, outer);
     }
-    tiling->cols = *cols;
+    if (kops_bundle_at(plan, tiling->col_axis)) tiling->cols = *cols;
 }
 
 /* At most `limit` of `extent`: all of it, or else nearly equal parts that are whole multiples. */

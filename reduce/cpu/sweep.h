@@ -43,6 +43,10 @@ enum { KOPS_LONG_ROW = 32 }; /* for most */
 
 void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, kops_sweep_needs needs);
 
+/* Rows that would make a small tile, or use a small part of each line of an input that lies across
+ * them, may then take other company. Only for kernels that take any reduced axes as one row. */
+void kops_sweep_regroup(kops_sweep *sweep, int inputs);
+
 /* May then enlarge small tiles, by bundling axes. Operands from `inputs` on stay even. */
 void kops_sweep_bundle(kops_sweep *sweep, kops_plan *plan, int inputs);
 
