@@ -90,6 +90,20 @@ static int64_t traffic(const kops_plan *plan) {
     return total;
 }
 
+/* Whether an input's rows are short and far apart. Their loads come late, and streamed stores would
+ * compete with them for the few lines that a core can have on the way. */
+static bool is_scattered(const kops_tiling *tiling) {
+    enum { LONGEST_ROW = 512 };
+    const kops_plan *plan = tiling->plan;
+    for (const kops_operand *x = plan->operands + 1; x < plan->operands + plan->count; x++) {
+        const int64_t size = kops_size(x->dtype), bytes = plan->shape[tiling->col_axis] * size;
+        if (x->stride[tiling->col_axis] == size && bytes >= KOPS_CACHE_LINE &&
+            bytes <= LONGEST_ROW && kops_abs(x->stride[tiling->row_axis]) >= 2 * bytes)
+            return true;
+    }
+    return false;
+}
+
 int64_t kops_try_map(kops_call *call, const kops_map *map, const kops_tensor *out,
                      const kops_tensor *const *inputs, int count) {
     kops_plan plan;
@@ -109,7 +123,7 @@ int64_t kops_try_map(kops_call *call, const kops_map *map, const kops_tensor *ou
     job.tiling = kops_map_tiling(&plan, map, bytes > kops_own_cache(call->ctx->machine),
                                  kops_workers(call, INT64_MAX, INT64_MAX));
     const int64_t tiles = kops_tile_count(&job.tiling, KOPS_EVERY_AXIS);
-    job.stream = !in_place && kops_should_stream(call, bytes) &&
+    job.stream = !in_place && kops_should_stream(call, bytes) && !is_scattered(&job.tiling) &&
                  kops_is_direct(&job.tiling, &plan.operands[0], map->out);
     const int64_t effort = kops_mul_capped(kops_plan_extent(&plan, KOPS_EVERY_AXIS), map->cost);
     const int workers = kops_workers(call, tiles, kops_max(bytes, effort));
