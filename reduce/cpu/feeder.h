@@ -19,8 +19,9 @@ static inline bool kops_reads_one_array(const kops_reducer *r) {
     return r->task->expr == &kops_expr_identity;
 }
 
-/* Cuts a plan into the tiles that suit a reducer, and may bundle its axes. */
-void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r);
+/* Cuts a plan into the tiles that suit a reducer, and may bundle its axes. The reducer may change
+ * to suit them. */
+void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, kops_reducer *r, kops_isa isa);
 
 /* `pitch` is that of the states. */
 int64_t kops_feeder_bytes(const kops_reducer *r, int64_t pitch);

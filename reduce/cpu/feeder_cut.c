@@ -30,18 +30,20 @@ static bool rows_share_input(const kops_sweep *sweep, int inputs) {
     return false;
 }
 
-void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, const kops_reducer *r) {
-    const int64_t size = kops_size(r->reads);
+void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, kops_reducer *r, kops_isa isa) {
     const bool shallow = r->task->depth <= r->shallow_row && plan->shape[0] == r->task->depth;
     const bool plain = r->reads == KOPS_I64 && r->takes_products;
-    const kops_sweep_needs needs = {.lanes = kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / size),
-                                    .long_row = shallow ? SHALLOW_LONG_ROW
-                                                : plain ? INTEGER_LONG_ROW
-                                                        : KOPS_LONG_ROW,
-                                    .one_axis = kops_gives_index(r->task->op)};
+    const kops_sweep_needs needs = {
+        .lanes = kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / kops_size(r->reads)),
+        .long_row = shallow ? SHALLOW_LONG_ROW
+                    : plain ? INTEGER_LONG_ROW
+                            : KOPS_LONG_ROW,
+        .one_axis = kops_gives_index(r->task->op)};
     kops_sweep_orient_for(sweep, plan, needs);
     if (!needs.one_axis) kops_sweep_regroup(sweep, r->task->expr->inputs);
     kops_sweep_bundle(sweep, plan, r->task->expr->inputs);
+    if (sweep->by_rows) kops_reducer_suit_rows(r, isa);
+    const int64_t size = kops_size(r->reads);
     const int64_t buffered = buffered_size(r, &sweep->tiling);
     const int64_t tiles = kops_plan_extent(plan, KOPS_EVERY_AXIS) / DIRECT_ELEMENTS;
     const int64_t growth = r->rereads ? 1 : kops_clamp(tiles / ENOUGH_TILES, 1, MOST_GROWTH);

@@ -2,7 +2,7 @@
  *
  * A state is the best value so far, as f64 or int64, and its position. Down columns, a lane holds
  * the number of a row as well. Along a row the best value is found alone, a piece at a time, and
- * looked for only in a piece that wins. */
+ * looked for only in a piece that wins. Lanes of 8 and 16 bits go only along rows. */
 #include "reduce/cpu/extremes.h"
 
 enum { PIECE_BYTES = 8 << 10 }; /* still in L1 when it is searched */
@@ -71,6 +71,27 @@ KOPS_INLINE int64_t locate(const kops_walker *w, const char *x, int64_t n, vec b
     return ((vec_i32)extreme_across(&places, (vec_pair){first, first}).a)[0];
 }
 
+/* The same where lanes are too narrow to count the places. */
+KOPS_INLINE int64_t search(const kops_walker *w, const char *x, int64_t n, vec best) {
+    const kops_dtype type = w->stored;
+    int64_t col = 0;
+    for (; col + w->lanes < n; col += w->lanes) {
+        const vec found = vec_equal(type, vec_load(type, x, col, w->lanes), best);
+        if (vec_any(vec_not(vec_equal(KOPS_I32, found, vec_zero())))) break;
+    }
+    const vec_u64 found =
+        (vec_u64)vec_equal(type, vec_load(type, x, col, kops_min(w->lanes, n - col)), best);
+    int word = 0;
+    while (!found[word]) word++;
+    return col + (8 * word + __builtin_ctzll(found[word]) / 8) / kops_size(type);
+}
+
+/* A key of the lanes' type as a state's value. */
+KOPS_INLINE vec widened(kops_dtype type, vec key) {
+    if (kops_size(type) < 4) key = vec_cast(KOPS_I32, type, key), type = KOPS_I32;
+    return type == wide_type(type) ? key : vec_cast(wide_type(type), type, key);
+}
+
 KOPS_INLINE void add_piece(const kops_walker *w, int64_t row, int64_t col, int64_t n) {
     const kops_dtype type = w->stored, wide = wide_type(type);
     const char *x = kops_panel_row(w->tile.terms.a, row) + col * kops_size(type);
@@ -80,13 +101,14 @@ KOPS_INLINE void add_piece(const kops_walker *w, int64_t row, int64_t col, int64
 
     kops_value *state = (kops_value *)kops_plane(w->tile.states, VALUE) + row;
     int64_t *position = (int64_t *)kops_plane(w->tile.states, POSITION) + row;
-    const vec key = vec_xor(term, w->flip), best = type == wide ? key : vec_cast(wide, type, key);
+    const vec best = widened(type, vec_xor(term, w->flip));
     const vec old = vec_splat(wide, state);
     if (((vec_i64)vec_beats(wide, old, best))[0]) return;
     const bool ties = !((vec_i64)vec_beats(wide, best, old))[0];
     if (ties && *position < w->tile.position + col * w->tile.step) return;
 
-    col += locate(w, x, n, vec_splat(type, &term));
+    const vec wanted = vec_splat(type, &term);
+    col += kops_size(type) < 4 ? search(w, x, n, wanted) : locate(w, x, n, wanted);
     const int64_t found = w->tile.position + col * w->tile.step;
     if (!ties || found < *position) state->i64 = ((vec_i64)best)[0], *position = found;
 }
@@ -94,7 +116,7 @@ KOPS_INLINE void add_piece(const kops_walker *w, int64_t row, int64_t col, int64
 KOPS_INLINE void add(kops_dtype type, const kops_reducer *r, const kops_reduce_tile *tile) {
     kops_walker w = kops_walker_for(type, 0, tile);
     w.heavy = !kops_is_floating(type), w.flip = vec_bits(type, r->flip);
-    if (!tile->by_rows) {
+    if (kops_size(type) >= 4 && !tile->by_rows) {
         index_by_columns(&w);
         return;
     }
@@ -108,7 +130,7 @@ KOPS_INLINE void add(kops_dtype type, const kops_reducer *r, const kops_reduce_t
     static void add_##type(const kops_reducer *r, const kops_reduce_tile *tile) { \
         add(KOPS_##type, r, tile);                                                \
     }
-#define EACH_TYPE(X) X(I32) X(I64) X(F32) X(F64)
+#define EACH_TYPE(X) X(I8) X(I16) X(I32) X(I64) X(F32) X(F64)
 EACH_TYPE(DEFINE_ADD)
 
 static void clear(const kops_reducer *r, kops_states states) {
@@ -129,8 +151,11 @@ static void merge(const kops_reducer *r, kops_states into, kops_states from, int
 #define ADD(type) [KOPS_##type] = add_##type,
 static void describe(kops_reducer *r) {
     static kops_add_fn *const adds[] = {EACH_TYPE(ADD)};
-    if (r->task->op == KOPS_REDUCE_ARGMIN) r->flip = kops_negation(r->reads);
-    r->clear = clear, r->add = adds[r->reads], r->merge = merge;
+    const kops_dtype x = r->reads;
+    r->flip = kops_is_unsigned(x) ? kops_top_bit(x) : 0;
+    if (r->task->op == KOPS_REDUCE_ARGMIN) r->flip ^= kops_negation(x);
+    r->add = adds[x == KOPS_U8 ? KOPS_I8 : x == KOPS_U16 ? KOPS_I16 : x];
+    r->clear = clear, r->merge = merge;
     r->planes = 2, r->first_result = POSITION;
     r->gives = KOPS_I64;
 }

@@ -102,7 +102,9 @@ static bool is_shallow(const kops_reducer *r, const kops_sweep *sweep) {
 static bool reduce_shallow_group(kops_feeder *f, const kops_cursor *at, char *spare) {
     const kops_reduce_task *task = f->reducer->task;
     const kops_reduce_tile tile = kops_feeder_tile(f, at);
-    const kops_dtype gives = kops_shallow_result(task);
+    const struct kops_shallow_kernels *kernels = kops_shallow_kernels_for(f->isa);
+    const bool integers = !kops_is_floating(f->reducer->reads);
+    const kops_dtype gives = integers ? f->reducer->gives : kops_shallow_result(task);
     const kops_block values = {spare, 0, kops_size(gives)};
     if (tile.terms.b.data && !f->reducer->takes_products) return false;
     for (int i = 0; i < kops_result_count(task->op); i++) {
@@ -110,7 +112,9 @@ static bool reduce_shallow_group(kops_feeder *f, const kops_cursor *at, char *sp
         const kops_operand *out = &f->sweep->tiling.plan->operands[task->expr->inputs + i];
         const kops_block to = kops_group_block(f->sweep, at, out);
         const bool direct = out->dtype == gives && to.col_stride == values.col_stride;
-        if (!kops_shallow_kernels_for(f->isa)->run(task, &tile, i, direct ? to.data : spare))
+        char *results = direct ? to.data : spare;
+        if (integers ? !kernels->run_integers(f->reducer, &tile, results)
+                     : !kernels->run(task, &tile, i, results))
             return false;
         if (!direct)
             kops_transfer(f->isa, out->dtype, to, gives, values, 1, kops_tile_states(&tile),
@@ -305,7 +309,7 @@ kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
 
     kops_plan plan;
     kops_plan_reduce(&plan, task);
-    kops_feeder_sweep(&job.sweep, &plan, r);
+    kops_feeder_sweep(&job.sweep, &plan, &job.reducer, job.isa);
     if (job.sweep.steps > 1 || job.sweep.groups > 1) cut_chunks(call, &job.sweep, r);
     job.pitch = kops_states_pitch(job.sweep.width, r->slot);
     job.states_bytes = r->planes * job.pitch;

@@ -30,6 +30,13 @@ static void describe_sum(kops_reducer *r, kops_dtype own, kops_isa isa) {
     kops_sum_kernels_for(isa)->describe(r);
 }
 
+void kops_reducer_suit_rows(kops_reducer *r, kops_isa isa) {
+    const kops_dtype own = own_type(r->task);
+    if (!kops_gives_index(r->task->op) || own < KOPS_U8 || own >= KOPS_I32) return;
+    r->reads = own;
+    kops_index_kernels_for(isa)->describe(r);
+}
+
 void kops_reducer_init(kops_reducer *r, const kops_reduce_task *task, kops_isa isa) {
     kops_dtype own = own_type(task);
     *r = (kops_reducer){.task = task, .reads = task->work, .slot = sizeof(double)};
@@ -67,4 +74,5 @@ void kops_reducer_init(kops_reducer *r, const kops_reduce_task *task, kops_isa i
     case KOPS_REDUCE_SPREAD: kops_moment_kernels_for(isa)->describe(r); break;
     default: describe_sum(r, own, isa);
     }
+    if (kops_has_shallow_integers(r)) r->shallow_column = KOPS_SHALLOW_COLUMN;
 }

@@ -106,4 +106,7 @@ KOPS_FAMILY(kops_moment_kernels)
 
 void kops_reducer_init(kops_reducer *r, const kops_reduce_task *task, kops_isa isa);
 
+/* Tells a reducer that all its tiles go by rows, along which it may read a narrower dtype. */
+void kops_reducer_suit_rows(kops_reducer *r, kops_isa isa);
+
 #endif

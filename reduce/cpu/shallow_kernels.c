@@ -213,4 +213,43 @@ static bool run(const kops_reduce_task *task, const kops_reduce_tile *tile, int 
                                   : run_in(KOPS_F64, op, tile, divisor, out);
 }
 
-const struct kops_shallow_kernels VEC_TARGET(kops_shallow_kernels) = {longest_row, run};
+/* Sums, or else the least terms once the bits of `flip` are flipped. Two vectors go together, and
+ * the last two overlap those before them. */
+KOPS_INLINE bool run_whole(kops_dtype type, bool sums, uint64_t bits, const kops_reduce_tile *tile,
+                           void *out) {
+    const int64_t lanes = vec_lanes(type), rows = tile->rows, last = tile->cols - 2 * lanes;
+    const kops_panel x = tile->terms.a;
+    const vec flip = vec_bits(type, bits);
+    if (last < 0 || tile->terms.b.data) return false;
+    for (int64_t next = 0; next < last + 2 * lanes; next += 2 * lanes) {
+        const int64_t i = kops_min(next, last);
+        vec v[2];
+        KOPS_UNROLL
+        for (int j = 0; j < 2; j++)
+            v[j] = vec_xor(vec_load(type, x.data, i + j * lanes, lanes), flip);
+        for (int64_t row = 1; row < rows; row++) {
+            KOPS_UNROLL
+            for (int j = 0; j < 2; j++) {
+                const vec term = vec_load(type, kops_panel_row(x, row), i + j * lanes, lanes);
+                v[j] =
+                    sums ? vec_add(type, v[j], term) : vec_minimum(type, v[j], vec_xor(term, flip));
+            }
+        }
+        KOPS_UNROLL
+        for (int j = 0; j < 2; j++) vec_store(type, out, i + j * lanes, lanes, vec_xor(v[j], flip));
+    }
+    return true;
+}
+
+static bool run_integers(const kops_reducer *r, const kops_reduce_tile *tile, void *out) {
+    if (r->task->op == KOPS_REDUCE_SUM) return run_whole(KOPS_I64, true, 0, tile, out);
+    switch (kops_size(r->reads)) {
+    case 1: return run_whole(KOPS_I8, false, r->flip, tile, out);
+    case 2: return run_whole(KOPS_I16, false, r->flip, tile, out);
+    case 4: return run_whole(KOPS_I32, false, r->flip, tile, out);
+    default: return run_whole(KOPS_I64, false, r->flip, tile, out);
+    }
+}
+
+const struct kops_shallow_kernels VEC_TARGET(kops_shallow_kernels) = {longest_row, run,
+                                                                      run_integers};

@@ -105,7 +105,7 @@ void kops_sweep_regroup(kops_sweep *sweep, int inputs) {
     if (crossing && cols >= CROSSED_ROW / 2 && plan->shape[crossing] >= KOPS_ROW_BLOCK) {
         set_axes(sweep, crossing, 0, kops_plan_reduces(plan, crossing));
         sweep->tiling.cols = kops_min(cols, CROSSED_ROW);
-    } else if (!sweep->tiling.flat && cols * rows < KOPS_SMALL_TILE &&
+    } else if (!sweep->tiling.flat && cols * rows <= KOPS_SMALL_TILE &&
                plan->shape[next] >= 2 * rows) {
         set_axes(sweep, next, 0, true);
     }
