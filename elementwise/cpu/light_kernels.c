@@ -8,31 +8,57 @@
 /* An operation in lanes of one type. Kernels get it as a constant, and so inline only that one. */
 typedef vec lane_fn(vec a, vec b, vec c);
 
-enum { SHORT_ROW = 16 }; /* vectors */
+enum { SHORT_ROW = 64, UNROLLED = 4 }; /* vectors */
 
-/* One row of an input. */
+/* One row of an input. A splat is an array whose index never moves, so that one loop serves all
+ * mixes with no branch. That of halves is f32 already, and stays in a register. */
 typedef struct source {
-    const char *data; /* NULL for a splat */
+    const char *data; /* NULL for that */
+    int64_t moves;    /* a mask for the index */
     vec splat;
 } source;
+
+typedef struct sources {
+    source a, b, c;
+} sources;
 
 KOPS_INLINE kops_dtype lanes_of(kops_dtype stored) {
     return stored == KOPS_BOOL ? KOPS_U8 : kops_lane_type(stored);
 }
 
-KOPS_INLINE source open_row(kops_dtype stored, kops_panel panel, int64_t row) {
+/* A splat fills `count` vectors of the room. */
+KOPS_INLINE source open_row(kops_dtype stored, kops_panel panel, int64_t row, vec *room,
+                            int count) {
     const char *data = kops_panel_row(panel, row);
-    if (!panel.splat) return (source){data, vec_zero()};
+    if (!panel.splat) return (source){data, -1, vec_zero()};
     const vec splat = vec_splat(kops_lane_type(stored), data);
-    return (source){NULL, stored == KOPS_BOOL ? vec_truth(KOPS_U8, splat) : splat};
+    if (kops_is_half(stored)) return (source){NULL, -1, splat};
+    KOPS_UNROLL
+    for (int i = 0; i < count; i++) room[i] = splat;
+    return (source){(const char *)room, 0, splat};
+}
+
+/* Inputs that the operation lacks repeat its first. */
+KOPS_INLINE sources open_rows(kops_dtype stored, int inputs, unsigned traits,
+                              const kops_map_args *p, int64_t row, vec room[][UNROLLED]) {
+    const int count = traits & KOPS_HOT ? UNROLLED : 1;
+    const source a =
+        open_row(traits & KOPS_CHOOSES ? KOPS_BOOL : stored, p->in[0], row, room[0], count);
+    return (sources){a, inputs > 1 ? open_row(stored, p->in[1], row, room[1], count) : a,
+                     inputs > 2 ? open_row(stored, p->in[2], row, room[2], count) : a};
+}
+
+KOPS_INLINE source advanced(kops_dtype stored, source x, int64_t i) {
+    if (kops_is_half(stored) && !x.data) return x;
+    return (source){x.data + (i & x.moves) * kops_size(stored), -1, x.splat};
 }
 
 /* bf16 is best taken a whole vector at a time, as its even and then its odd elements. */
 typedef enum part { WHOLE, EVEN, ODD } part;
 
 KOPS_INLINE vec fetch(kops_dtype stored, source x, int64_t i, int64_t n, part part) {
-    if (!x.data) return x.splat;
-    const vec v = vec_load(stored, x.data, i, n);
+    if (kops_is_half(stored) && !x.data) return x.splat;
+    const vec v = vec_load(stored, x.data, i & x.moves, n);
     if (stored == KOPS_BOOL) return vec_truth(KOPS_U8, v);
     if (stored == KOPS_F16) return vec_widen(KOPS_F16, v);
     if (stored != KOPS_BF16) return v;
@@ -41,8 +67,7 @@ KOPS_INLINE vec fetch(kops_dtype stored, source x, int64_t i, int64_t n, part pa
 
 /* Bools, each in a lane of `size` bytes. */
 KOPS_INLINE vec fetch_condition(int64_t size, source x, int64_t i, int64_t n) {
-    if (!x.data) return x.splat;
-    const vec v = vec_load(KOPS_U8, x.data, i, n);
+    const vec v = vec_load(KOPS_U8, x.data, i & x.moves, n);
     if (size <= 2) return size == 1 ? v : vec_cast(KOPS_U16, KOPS_U8, v);
     const vec words = vec_cast(KOPS_I32, KOPS_U8, v);
     return size == 4 ? words : vec_cast(KOPS_I64, KOPS_I32, words);
@@ -69,43 +94,44 @@ KOPS_INLINE vec change_signs(kops_dtype stored, lane_fn *fn, source a, int64_t i
 }
 
 /* n results, as they are stored. */
-KOPS_INLINE vec results(kops_dtype stored, lane_fn *fn, unsigned traits, source a, source b,
-                        source c, int64_t i, int64_t n) {
-    if (traits & KOPS_ON_SIGN && kops_is_half(stored)) return change_signs(stored, fn, a, i, n);
+KOPS_INLINE vec results(kops_dtype stored, lane_fn *fn, unsigned traits, sources x, int64_t i,
+                        int64_t n) {
+    if (traits & KOPS_ON_SIGN && kops_is_half(stored)) return change_signs(stored, fn, x.a, i, n);
     const int64_t size = kops_size(lanes_of(stored));
     const part first = in_pairs(stored, traits) ? EVEN : WHOLE;
-    const vec v =
-        fn(traits & KOPS_CHOOSES ? fetch_condition(size, a, i, n) : fetch(stored, a, i, n, first),
-           fetch(stored, b, i, n, first), fetch(stored, c, i, n, first));
+    const vec v = fn(traits & KOPS_CHOOSES ? fetch_condition(size, x.a, i, n)
+                                           : fetch(stored, x.a, i, n, first),
+                     fetch(stored, x.b, i, n, first), fetch(stored, x.c, i, n, first));
     if (traits & KOPS_TESTS) return bools_of_mask(size, v);
     if (first == EVEN)
-        return vec_join_bf16(v, fn(fetch(stored, a, i, n, ODD), fetch(stored, b, i, n, ODD),
-                                   fetch(stored, c, i, n, ODD)));
+        return vec_join_bf16(v, fn(fetch(stored, x.a, i, n, ODD), fetch(stored, x.b, i, n, ODD),
+                                   fetch(stored, x.c, i, n, ODD)));
     if (stored == KOPS_BF16) return vec_convert(KOPS_BF16, KOPS_F32, v);
     return stored == KOPS_F16 ? vec_convert(KOPS_F16, KOPS_F32, v) : v;
 }
 
-KOPS_INLINE void step(kops_dtype stored, lane_fn *fn, unsigned traits, char *out, source a,
-                      source b, source c, int64_t i, int64_t n, bool stream) {
+KOPS_INLINE void step(kops_dtype stored, lane_fn *fn, unsigned traits, char *out, sources x,
+                      int64_t i, int64_t n, bool stream) {
     vec_put(traits & KOPS_TESTS ? KOPS_BOOL : stored, out, i, n,
-            results(stored, fn, traits, a, b, c, i, n), stream);
+            results(stored, fn, traits, x, i, n), stream);
 }
 
-/* The loop for rows in cache and for halves, where every instruction counts. Its callers' tests
- * tell the compiler which inputs are splats. Gives the index that it got to.
+/* The loop for rows in cache and for halves, where every instruction counts. Gives the index that
+ * it got to.
  *
  * A load waits for an earlier store that lies a multiple of 4 KB away. The results of halves come
  * late, so they load several lines before they store any. */
-KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a, source b,
-                             source c, int64_t i, int64_t stop, bool stream) {
+KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, sources x, int64_t i,
+                             int64_t stop, bool stream) {
     enum { MOST = 12 };
     const int64_t lanes = vec_lanes(stored == KOPS_F16 ? KOPS_F32 : stored);
-    const int count = stored == KOPS_F16 ? MOST : stored == KOPS_BF16 ? MOST / 2 : 4;
+    const int count = stored == KOPS_F16 ? MOST : stored == KOPS_BF16 ? MOST / 2 : UNROLLED;
     for (; i + count * lanes <= stop; i += count * lanes) {
+        const sources here = {advanced(stored, x.a, i), advanced(stored, x.b, i),
+                              advanced(stored, x.c, i)};
         vec v[MOST];
         KOPS_UNROLL
-        for (int j = 0; j < count; j++)
-            v[j] = results(stored, fn, 0, a, b, c, i + j * lanes, lanes);
+        for (int j = 0; j < count; j++) v[j] = results(stored, fn, 0, here, j * lanes, lanes);
         KOPS_UNROLL
         for (int j = 0; j < count; j++) {
             vec_put(stored, out, i + j * lanes, lanes, v[j], stream);
@@ -115,70 +141,84 @@ KOPS_INLINE int64_t unrolled(kops_dtype stored, lane_fn *fn, char *out, source a
     return i;
 }
 
-/* Whether rows gain nothing from a plan each: they are a few vectors, or aligned as they are. */
-KOPS_INLINE bool are_plain(int inputs, int64_t lanes, const kops_map_args *p) {
+/* The tests tell the compiler which halves are splats: in x + y, x * scalar, scalar * x + y, and
+ * scalar * scalar + y. */
+KOPS_INLINE int64_t unrolled_halves(kops_dtype stored, lane_fn *fn, int inputs, char *out,
+                                    sources x, int64_t i, int64_t stop, bool stream) {
+    const source a = {NULL, -1, x.a.splat}, b = {NULL, -1, x.b.splat};
+    if (inputs == 2 && x.a.data && x.b.data) return unrolled(stored, fn, out, x, i, stop, stream);
+    if (inputs == 2 && x.a.data)
+        return unrolled(stored, fn, out, (sources){x.a, b, b}, i, stop, stream);
+    if (inputs == 2 || x.a.data || !x.c.data) return i;
+    return x.b.data ? unrolled(stored, fn, out, (sources){a, x.b, x.c}, i, stop, stream)
+                    : unrolled(stored, fn, out, (sources){a, b, x.c}, i, stop, stream);
+}
+
+/* Short rows come from broadcasting. Only its usual operations are worth more code. */
+KOPS_INLINE bool has_plain_rows(kops_dtype stored, int inputs, unsigned traits) {
+    return traits & KOPS_HOT ||
+           (inputs > 1 && !kops_is_half(stored) && !(traits & (KOPS_TESTS | KOPS_BITWISE)));
+}
+
+/* Whether rows gain nothing from a plan each: they are short, or aligned as they are. */
+KOPS_INLINE bool are_plain(kops_dtype stored, unsigned traits, int64_t lanes,
+                           const kops_map_args *p) {
     if (p->rows == 1 || p->cols < lanes || p->stream) return false;
+    if (kops_is_half(stored)) return p->cols < SHORT_ROW / 4 * lanes;
     return p->cols < SHORT_ROW * lanes ||
-           (inputs == 2 && !p->in[0].splat && !p->in[1].splat && !kops_loads_chase_stores &&
+           (traits & KOPS_HOT && !kops_loads_chase_stores &&
             ((uintptr_t)p->out.data | (uintptr_t)p->out.pitch) % VEC_BYTES == 0);
 }
 
 /* The last vector overlaps the one before it, and is worked out first, since out may be an input.
  */
-KOPS_INLINE void plain_rows(kops_dtype stored, lane_fn *fn, int inputs, int64_t lanes,
-                            const kops_map_args *args) {
+KOPS_INLINE void plain_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned traits,
+                            int64_t lanes, const kops_map_args *args) {
     const kops_map_args p = *args; /* which no store can alias */
     const int64_t last = p.cols - lanes;
+    vec room[KOPS_MAP_INPUTS][UNROLLED];
     for (int64_t row = 0; row < p.rows; row++) {
         char *out = kops_panel_row(p.out, row);
-        const source a = open_row(stored, p.in[0], row), b = open_row(stored, p.in[1], row);
-        const source c = inputs > 2 ? open_row(stored, p.in[2], row) : b;
-        const vec tail = results(stored, fn, 0, a, b, c, last, lanes);
+        const sources x = open_rows(stored, inputs, traits, &p, row, room);
+        const vec tail = results(stored, fn, traits, x, last, lanes);
         int64_t i = 0;
-        if (inputs == 2 && a.data && b.data)
-            i = unrolled(stored, fn, out, a, b, c, 0, p.cols, false);
-        for (; i < last; i += lanes) step(stored, fn, 0, out, a, b, c, i, lanes, false);
+        if (traits & KOPS_HOT && !kops_is_half(stored))
+            i = unrolled(stored, fn, out, x, 0, p.cols, false);
+        for (; i < last; i += lanes) step(stored, fn, traits, out, x, i, lanes, false);
         vec_store(stored, out, last, lanes, tail);
     }
 }
 
-KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned traits, bool hot,
+KOPS_INLINE bool chases(source x, const char *out, bool stream) {
+    return x.moves && vec_chases(x.data, out, stream);
+}
+
+KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned traits,
                           const kops_map_args *args) {
     const kops_dtype to = traits & KOPS_TESTS ? KOPS_BOOL : stored;
     const int64_t cols = args->cols;
     const int64_t lanes = vec_lanes(in_pairs(stored, traits) ? stored : lanes_of(stored));
-    const source none = {NULL, vec_zero()};
-    if (hot && are_plain(inputs, lanes, args)) {
-        plain_rows(stored, fn, inputs, lanes, args);
+    if (has_plain_rows(stored, inputs, traits) && are_plain(stored, traits, lanes, args)) {
+        plain_rows(stored, fn, inputs, traits, lanes, args);
         return;
     }
+    vec room[KOPS_MAP_INPUTS][UNROLLED];
     for (int64_t row = 0; row < args->rows; row++) {
         char *out = kops_panel_row(args->out, row);
-        const source a = traits & KOPS_CHOOSES ? open_row(KOPS_BOOL, args->in[0], row)
-                                               : open_row(stored, args->in[0], row);
-        const source b = inputs > 1 ? open_row(stored, args->in[1], row) : none;
-        const source c = inputs > 2 ? open_row(stored, args->in[2], row) : none;
+        const sources x = open_rows(stored, inputs, traits, args, row, room);
         const vec_run run = vec_plan_run(to, out, cols, lanes, args->stream);
-        const bool backwards = to == stored && (vec_chases(a.data, out, run.stream) ||
-                                                vec_chases(b.data, out, run.stream) ||
-                                                vec_chases(c.data, out, run.stream));
-        const bool unrolls = hot && !backwards;
+        const bool backwards =
+            to == stored && (chases(x.a, out, run.stream) || chases(x.b, out, run.stream) ||
+                             chases(x.c, out, run.stream));
         for (int64_t i = 0, stop = run.head ? run.head : cols; i < cols; i = stop, stop = cols) {
-            /* x + y, x * scalar, scalar * x + y, and scalar * scalar + y. */
-            if (unrolls && inputs == 2 && a.data && b.data)
-                i = unrolled(stored, fn, out, a, b, none, i, stop, run.stream);
-            else if (unrolls && inputs == 2 && a.data)
-                i = unrolled(stored, fn, out, a, (source){NULL, b.splat}, none, i, stop,
-                             run.stream);
-            else if (unrolls && inputs == 3 && !a.data && b.data && c.data)
-                i = unrolled(stored, fn, out, (source){NULL, a.splat}, b, c, i, stop, run.stream);
-            else if (unrolls && inputs == 3 && !a.data && c.data)
-                i = unrolled(stored, fn, out, (source){NULL, a.splat}, (source){NULL, b.splat}, c,
-                             i, stop, run.stream);
+            if (traits & KOPS_HOT && !backwards)
+                i = kops_is_half(stored)
+                        ? unrolled_halves(stored, fn, inputs, out, x, i, stop, run.stream)
+                        : unrolled(stored, fn, out, x, i, stop, run.stream);
             for (vec_sweep s = vec_take_steps(&i, stop, lanes, backwards); s.at != s.past;
                  s.at += s.by)
-                step(stored, fn, traits, out, a, b, c, s.at, lanes, run.stream);
-            if (i < stop) step(stored, fn, traits, out, a, b, c, i, stop - i, run.stream);
+                step(stored, fn, traits, out, x, s.at, lanes, run.stream);
+            if (i < stop) step(stored, fn, traits, out, x, i, stop - i, run.stream);
         }
     }
 }
@@ -187,10 +227,10 @@ KOPS_INLINE void run_rows(kops_dtype stored, lane_fn *fn, int inputs, unsigned t
 #define DEFINE_ROWS(dtype)                                                                  \
     KOPS_INLINE void rows_##dtype(lane_fn *fn, int inputs, unsigned traits,                 \
                                   const kops_map_args *args) {                              \
-        run_rows(KOPS_##dtype, fn, inputs, traits, false, args);                            \
+        run_rows(KOPS_##dtype, fn, inputs, traits & ~(unsigned)KOPS_HOT, args);             \
     }                                                                                       \
     KOPS_INLINE void hot_rows_##dtype(lane_fn *fn, int inputs, const kops_map_args *args) { \
-        run_rows(KOPS_##dtype, fn, inputs, 0, true, args);                                  \
+        run_rows(KOPS_##dtype, fn, inputs, KOPS_HOT, args);                                 \
     }
 KOPS_EACH_DTYPE(DEFINE_ROWS)
 

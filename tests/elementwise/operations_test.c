@@ -60,6 +60,21 @@ TEST("/elementwise/operations/any-input-may-be-a-scalar") {
     }
 }
 
+/* Rows of a few vectors and of many, which are aligned or not, share one loop for all inputs. */
+HOST_TEST("/elementwise/operations/any-input-may-be-a-row-or-a-column") {
+    static const int64_t row_bytes[] = {72, 128, 328, 4160};
+    EACH(meaning, m, meanings) EACH_DTYPE(dtype) {
+        if (!takes(m, dtype) || inputs_of(m->op) < 2 || (small_tier() && !one_in(4))) continue;
+        const int64_t cols = PICK(row_bytes) / dtype_bytes(dtype);
+        const shape parts[] = {SHAPE(3, cols), SHAPE(cols), SHAPE(3, 1)};
+        kops_tensor x[4] = {array(dtype, parts[0], DENSE)};
+        for (int i = 0; i < inputs_of(m->op); i++)
+            x[1 + i] = input_for(m, i, dtype, i ? parts[random_in(1, 2)] : PICK(parts), DENSE);
+        if (x[1].ndim == 2 && x[1].shape[1] == cols && x[1].dtype == dtype) x[0] = x[1];
+        check_op(m, x);
+    }
+}
+
 HOST_TEST("/elementwise/operations/work-backwards-where-loads-would-chase-stores") {
     EACH(meaning, m, meanings) EACH_DTYPE(dtype) {
         if (!takes(m, dtype) || !one_in(small_tier() ? 12 : 3)) continue;
