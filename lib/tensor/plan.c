@@ -141,3 +141,8 @@ int kops_finest_axis(const kops_plan *plan, const kops_operand *x, unsigned exce
             finest = axis;
     return finest;
 }
+
+int64_t kops_fetched_size(const kops_plan *plan, const kops_operand *x) {
+    const int finest = kops_finest_axis(plan, x, 0);
+    return finest < 0 ? 0 : kops_min(kops_abs(x->stride[finest]), KOPS_CACHE_LINE);
+}

@@ -72,6 +72,10 @@ static inline bool kops_continues(const kops_plan *plan, const kops_operand *x, 
  * the mask. -1 if there is none. */
 int kops_finest_axis(const kops_plan *plan, const kops_operand *x, unsigned except);
 
+/* The bytes of cache lines that each element of an operand brings in: more than its own, if it has
+ * gaps. */
+int64_t kops_fetched_size(const kops_plan *plan, const kops_operand *x);
+
 /* Of a finished plan, without the spare axes. */
 static inline int kops_plan_rank(const kops_plan *plan) {
     return plan->ndim - 2;

@@ -77,13 +77,15 @@ static bool is_shifted_view(const kops_plan *plan, int i, int64_t bytes) {
     return false;
 }
 
-/* Bytes that the call touches, counting once what is broadcast, or seen in several views. */
-static int64_t traffic(const kops_plan *plan) {
+/* Bytes that the call touches, counting once what is broadcast, or seen in several views. With
+ * `lines`, the gaps that come along count too. */
+static int64_t traffic(const kops_plan *plan, bool lines) {
     int64_t total = 0;
     for (int i = 0; i < plan->count; i++) {
-        int64_t bytes = kops_size(plan->operands[i].dtype);
+        const kops_operand *x = &plan->operands[i];
+        int64_t bytes = lines ? kops_fetched_size(plan, x) : kops_size(x->dtype);
         for (int axis = 0; axis < plan->ndim; axis++)
-            if (plan->operands[i].stride[axis]) bytes = kops_mul_capped(bytes, plan->shape[axis]);
+            if (x->stride[axis]) bytes = kops_mul_capped(bytes, plan->shape[axis]);
         if (!is_shifted_view(plan, i, bytes))
             total += kops_min(bytes, KOPS_LARGEST_SPAN / KOPS_MAX_OPERANDS);
     }
@@ -116,7 +118,8 @@ int64_t kops_try_map(kops_call *call, const kops_map *map, const kops_tensor *ou
     }
     kops_plan_finish(&plan);
 
-    const int64_t bytes = traffic(&plan);
+    const int64_t bytes = traffic(&plan, false);
+    const int64_t lines = bytes < KOPS_TILE_BYTES ? 0 : traffic(&plan, true);
     map_job job = {.map = map,
                    .isa = call->ctx->isa,
                    .from_memory = bytes > kops_own_cache(call->ctx->machine) / 2};
@@ -126,7 +129,7 @@ int64_t kops_try_map(kops_call *call, const kops_map *map, const kops_tensor *ou
     job.stream = !in_place && kops_should_stream(call, bytes) && !is_scattered(&job.tiling) &&
                  kops_is_direct(&job.tiling, &plan.operands[0], map->out);
     const int64_t effort = kops_mul_capped(kops_plan_extent(&plan, KOPS_EVERY_AXIS), map->cost);
-    const int workers = kops_workers(call, tiles, kops_max(bytes, effort));
+    const int workers = kops_workers(call, tiles, kops_max(kops_max(bytes, lines), effort));
     if (map->copies && !job.stream && !in_place && !plan.operands[0].uneven &&
         !plan.operands[1].uneven) {
         kops_parallel_for(call, workers, tiles, move_tiles, &job);

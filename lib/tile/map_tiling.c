@@ -92,7 +92,9 @@ static bool should_be_flat(const kops_tiling *tiling, const kops_map *map) {
     if (plan->shape[tiling->row_axis] == 1 || tiling->cols >= JOINED_ROW) return false;
     kops_tiling flat = *tiling;
     flat.flat = true;
-    for (int i = 0; i < plan->count && tiling->cols >= SHORT_ROW; i++)
+    const bool fills_vectors =
+        tiling->cols >= SHORT_ROW && tiling->cols * kops_size(map->out) >= KOPS_CACHE_LINE / 2;
+    for (int i = 0; i < plan->count && fills_vectors; i++)
         if (buffered_size(&flat, map, i) && !buffered_size(tiling, map, i)) return false;
     return true;
 }

@@ -7,6 +7,7 @@ enum {
     MOST_GROWTH = 8,
     SHALLOW_LONG_ROW = 4,    /* those kernels add several rows across their lanes at once */
     INTEGER_LONG_ROW = 8,    /* and such sums have no errors to carry across */
+    WIDE_LONG_ROW = 16,      /* extremes of 64 bits have few lanes to cross, and transpose slowly */
     REREAD_BYTES = 32 << 10, /* in such a tile of rows that is read twice, to stay in L1 */
     REREAD_ROWS = 128        /* in a tile of columns, to hide the work on their states */
 };
@@ -30,14 +31,18 @@ static bool rows_share_input(const kops_sweep *sweep, int inputs) {
     return false;
 }
 
+static int64_t long_row(const kops_reducer *r, const kops_plan *plan) {
+    if (r->task->depth <= r->shallow_row && plan->shape[0] == r->task->depth)
+        return SHALLOW_LONG_ROW;
+    if (r->reads == KOPS_I64 && r->takes_products) return INTEGER_LONG_ROW;
+    return r->task->op <= KOPS_REDUCE_MAX && kops_size(r->reads) == 8 ? WIDE_LONG_ROW
+                                                                      : KOPS_LONG_ROW;
+}
+
 void kops_feeder_sweep(kops_sweep *sweep, kops_plan *plan, kops_reducer *r, kops_isa isa) {
-    const bool shallow = r->task->depth <= r->shallow_row && plan->shape[0] == r->task->depth;
-    const bool plain = r->reads == KOPS_I64 && r->takes_products;
     const kops_sweep_needs needs = {
         .lanes = kops_max(KOPS_SWEEP_LANES, KOPS_CACHE_LINE / kops_size(r->reads)),
-        .long_row = shallow ? SHALLOW_LONG_ROW
-                    : plain ? INTEGER_LONG_ROW
-                            : KOPS_LONG_ROW,
+        .long_row = long_row(r, plan),
         .one_axis = kops_gives_index(r->task->op)};
     kops_sweep_orient_for(sweep, plan, needs);
     if (!needs.one_axis) kops_sweep_regroup(sweep, r->task->expr->inputs);

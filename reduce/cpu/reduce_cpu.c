@@ -316,7 +316,8 @@ kops_status kops_reduce_cpu(kops_call *call, const kops_reduce_task *task) {
     job.worker_bytes = 2 * job.states_bytes + kops_feeder_bytes(r, job.pitch);
     atomic_init(&job.decided, false);
 
-    const int64_t cost = kops_size(r->reads) * task->expr->length * (r->rereads ? 4 : 1);
+    const int64_t cost = kops_max(kops_size(r->reads) * task->expr->length * (r->rereads ? 4 : 1),
+                                  task->expr->inputs ? kops_fetched_size(&plan, plan.operands) : 0);
     const int workers = kops_workers(call, job.sweep.groups * job.sweep.chunks,
                                      kops_mul_capped(task->outputs * task->depth, cost));
     KOPS_TRY(kops_scratch(call, workers * job.worker_bytes, &job.workers));
