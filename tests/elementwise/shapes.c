@@ -214,6 +214,17 @@ TEST("/elementwise/layouts/short-axes-work-in-any-order") {
     }
 }
 
+HOST_TEST("/elementwise/layouts/pairs-and-pixels-stay-whole-in-a-permutation") {
+    EACH(kops_dtype, dtype, each_width) for (int64_t parts = 2; parts <= 8; parts *= 2) {
+        const shape s = SHAPE(random_in(17, 40), random_in(2, 5), random_in(17, 40), parts);
+        const shape turned = SHAPE(s.extent[2], s.extent[1], s.extent[0], parts);
+        request r = with_operands(PICK(each_kernel), *dtype, s, DENSE, DENSE, DENSE);
+        r.a = kops_transpose(random_array(*dtype, turned, one_in(2) ? OFFSET : PADDED, WILD), 0, 2);
+        check_request(r);
+        release_all();
+    }
+}
+
 HOST_TEST("/elementwise/layouts/an-output-may-cross-all-its-inputs") {
     EACH(kops_dtype, dtype, each_width) EACH(request, kernel, each_kernel) {
         request r = with_operands(*kernel, *dtype, SHAPE(random_in(33, 140), 301), TRANSPOSED,

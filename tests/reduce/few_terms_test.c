@@ -42,6 +42,19 @@ HOST_TEST("/reduce/few-terms/a-few-short-lines-work-in-any-layout") {
     }
 }
 
+HOST_TEST("/reduce/few-terms/a-few-rows-of-integers-keep-their-order-and-wrap") {
+    static const kops_reduction whole[] = {KOPS_MIN, KOPS_MAX, KOPS_SUM};
+    static const int64_t depths[] = {2, 3, 20, 21};
+    for (kops_dtype dtype = KOPS_BOOL; dtype <= KOPS_I64; dtype++) EACH(int64_t, depth, depths) {
+            const shape s = SHAPE(*depth, random_in(130, 300));
+            const kops_tensor x = random_array(dtype, s, one_in(2) ? DENSE : PADDED, WILD);
+            EACH(kops_reduction, op, whole)
+            check(reduction_of(one_in(3) ? KOPS_I64 : dtype, *op, x, AXIS(0)));
+            check(dot_of(KOPS_I64, x, x, AXIS(0)));
+            release_all();
+        }
+}
+
 /* The rows of the longest kernel have 256 terms, for a norm in vectors of 64 bytes. */
 HOST_TEST("/reduce/few-terms/longer-rows-count-each-term-once") {
     EACH(kops_dtype, dtype, floating_compute_types)
@@ -125,7 +138,7 @@ HOST_TEST("/reduce/few-terms/one-output-among-many-may-leave-the-range") {
 /* Each small term is just under half a unit of the large one, so a plain loop would lose them all.
  */
 HOST_TEST("/reduce/few-terms/small-terms-survive-a-large-one-in-any-place") {
-    static const int64_t depths[] = {12, 19, 20, 32, 48, 64};
+    static const int64_t depths[] = {4, 8, 12, 19, 20, 32, 48, 64};
     EACH(kops_dtype, dtype, floating_compute_types) EACH(int64_t, depth, depths) {
         for (int by_rows = 0; by_rows < 2; by_rows++, release_all()) {
             const kops_tensor x =
@@ -134,6 +147,19 @@ HOST_TEST("/reduce/few-terms/small-terms-survive-a-large-one-in-any-place") {
             for (int64_t i = 0; i < *depth; i++) set(&x, i * *depth + i, 1);
             check_every_operation(x, AXIS(1));
         }
+    }
+}
+
+HOST_TEST("/reduce/few-terms/a-tiny-matrix-keeps-its-range-and-its-small-terms") {
+    EACH(kops_dtype, dtype, floating_compute_types) for (int64_t depth = 2; depth <= 34; depth++) {
+        const real most = most_of(*dtype);
+        const kops_tensor x =
+            constant_array(*dtype, SHAPE(3, depth), TRANSPOSED, 0.499L * epsilon_of(*dtype));
+        for (int64_t row = 0; row < 3; row++) set(&x, row * depth, 1);
+        check_sum_and_mean(*dtype, x, AXIS(1));
+        for (int64_t i = 0; i < depth; i++) set(&x, depth + i, most);
+        check(mean_of(*dtype, x, AXIS(1)));
+        release_all();
     }
 }
 

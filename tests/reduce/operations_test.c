@@ -103,3 +103,22 @@ TEST("/reduce/operations/one-odd-element-is-found-at-any-place") {
         release_all();
     }
 }
+
+/* The rows end within a vector, and some are longer than a piece that is searched at once. */
+HOST_TEST("/reduce/operations/narrow-integers-give-the-first-index-along-rows") {
+    static const int64_t lengths[] = {33, 100, 8300};
+    for (kops_dtype dtype = KOPS_U8; dtype <= KOPS_I16; dtype++) EACH(int64_t, n, lengths) {
+            const kops_tensor x = random_array(dtype, SHAPE(6, *n), PADDED, SMALL);
+            for (int64_t row = 0; row < 4; row++)
+                for (int tie = 0; tie <= row % 2; tie++)
+                    set(&x, row * *n + (row ? random_in(0, *n - 1) : *n - 1),
+                        row < 2 ? most_of(dtype) : least_of(dtype));
+            for (int64_t i = 0; i < *n; i++) set(&x, 4 * *n + i, 0);
+            for (kops_reduction op = KOPS_ARGMIN; op <= KOPS_ARGMAX; op++) {
+                check(reduction_of(KOPS_I64, op, x, AXIS(1)));
+                check(reduction_of(KOPS_I64, op, kops_slice(x, 1, *n - 1, *n, -1), AXIS(1)));
+                check(reduction_of(KOPS_I64, op, x, AXIS(0) | AXIS(1)));
+            }
+            release_all();
+        }
+}

@@ -61,6 +61,29 @@ TEST("/reduce/tiles/every-tiling-sums-and-averages") {
     }
 }
 
+HOST_TEST("/reduce/tiles/a-factor-may-lie-across-the-other") {
+    static const int64_t widths[] = {64, 128, 129, 300};
+    EACH(kops_dtype, dtype, direct_and_buffered) EACH(int64_t, cols, widths) {
+        const shape s = SHAPE(2, random_in(33, 70), *cols);
+        const kops_tensor across =
+            kops_transpose(dense(*dtype, SHAPE(2, *cols, s.extent[1])), 1, 2);
+        const axis_mask axes = AXIS(2) | (one_in(2) ? AXIS(1) : 0) | (one_in(2) ? AXIS(0) : 0);
+        check(dot_of(total_type(*dtype), dense(*dtype, s), across, axes));
+        release_all();
+    }
+}
+
+HOST_TEST("/reduce/tiles/padded-rows-may-share-a-total") {
+    static const int64_t widths[] = {128, 255, 512, 513};
+    EACH(kops_dtype, dtype, direct_and_buffered) EACH(int64_t, cols, widths) {
+        const kops_tensor x =
+            random_array(*dtype, SHAPE(2, random_in(4, 70), *cols), PADDED, ORDINARY);
+        check(sum_of(total_type(*dtype), x, AXIS(1) | AXIS(2)));
+        check(reduction_of(*dtype, KOPS_MAX, x, AXIS(0) | AXIS(1) | AXIS(2)));
+        release_all();
+    }
+}
+
 TEST("/reduce/tiles/every-tiling-takes-factors-that-broadcast") {
     EACH(grouping, t, tilings) {
         const shape factors[] = {t->shape, groups_of(t->shape, t->axes),
