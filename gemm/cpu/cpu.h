@@ -8,7 +8,7 @@
 /* kops_workers, for so many cycles of work. A cycle moves more bytes than this, but the threads of
  * a product start late, since they have much to fetch from the caller's cache. */
 static inline int kops_gemm_workers(const kops_call *call, int64_t tasks, int64_t cycles) {
-    enum { BYTES_PER_CYCLE = 10 };
+    enum { BYTES_PER_CYCLE = 16 };
     return kops_workers(call, tasks, kops_mul_capped(cycles, BYTES_PER_CYCLE));
 }
 

@@ -46,7 +46,8 @@ KOPS_INLINE int64_t kops_small_bytes(const kops_small_job *job, int64_t rows) {
 /* Roughly. Rows of c take whole vectors, and the stack takes two more passes over the operands. */
 KOPS_INLINE int64_t kops_small_cycles(const kops_small_job *job, int64_t rows) {
     enum { VECTOR = 32, MULTIPLIERS = 2, SET_UP = 32 };
-    const int64_t row_bytes = kops_max(job->shape.n * kops_size(job->type), job->dots ? 0 : VECTOR);
+    const int64_t row_bytes =
+        kops_round_up(job->shape.n * kops_size(job->type), job->dots ? 1 : VECTOR);
     const int64_t moved = kops_small_bytes(job, rows) * (job->staged ? 3 : 1);
     return (moved + rows * job->shape.k * row_bytes / MULTIPLIERS) / VECTOR + SET_UP;
 }
@@ -118,7 +119,8 @@ KOPS_INLINE bool kops_small_cut_tall(kops_small_job *job, bool b_fits) {
     };
     const kops_gemm_small *s = &job->shape;
     const int64_t row_bytes = s->n * kops_size(job->type);
-    job->task_rows = row_bytes <= SHORT_ROW_BYTES ? TASK_ROWS : KOPS_SMALL_ROWS;
+    const int64_t half = kops_round_up(kops_ceil_div(s->m, 2), KOPS_SMALL_ROWS);
+    job->task_rows = row_bytes <= SHORT_ROW_BYTES ? kops_min(half, TASK_ROWS) : KOPS_SMALL_ROWS;
     if (row_bytes <= SHORT_ROW_BYTES) return b_fits && s->k <= MOST_DEPTH;
     return !job->staged && s->m >= TASK_ROWS && s->k <= SHALLOW &&
            s->k * row_bytes <= SHALLOW_B_BYTES;
@@ -128,8 +130,9 @@ KOPS_INLINE bool kops_small_cut_tall(kops_small_job *job, bool b_fits) {
  */
 KOPS_INLINE bool kops_small_cut(kops_small_job *job) {
     enum {
-        /* Cycles, or twice as many for rows that could not be shared. */
+        /* Cycles, or twice as many for rows that could not be shared, if b stays in L2. */
         BRIEF = 16 << 10,
+        SMALLEST_L2 = 256 << 10,
         /* A tile uses few of its lanes on rows of c below this many bytes. Where a is large and k
          * is long, lanes along k or m then repay a route. */
         NARROW = 16,
@@ -142,7 +145,8 @@ KOPS_INLINE bool kops_small_cut(kops_small_job *job) {
     if (job->staged && !b_fits) return false;
     const bool narrow = !job->dots && row_bytes < NARROW && s->k >= KOPS_SMALL_FOLD_DEPTH * s->n;
     if (narrow && s->m * s->k > LARGE_A) return false;
-    return kops_small_cycles(job, s->m) < BRIEF * (s->m <= KOPS_GEMM_MOST_ROWS ? 2 : 1) ||
+    const bool unshared = s->m <= KOPS_GEMM_MOST_ROWS && s->k * row_bytes <= SMALLEST_L2;
+    return kops_small_cycles(job, s->m) < BRIEF * (unshared ? 2 : 1) ||
            kops_small_cut_tall(job, b_fits);
 }
 

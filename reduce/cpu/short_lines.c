@@ -118,8 +118,9 @@ bool kops_reduce_lines(const kops_call *call, kops_reduction op, const kops_tens
     if (!b && (op == KOPS_SUM || op == KOPS_MEAN) &&
         (sum_few(&l, op, out, a) || sum_many(&l, call, op, out, a)))
         return true;
-    if (l.count > FEW_LINES || l.count * l.length > FEW_TERMS) return false;
     if (b && !(is_small(b) && b->dtype == a->dtype && kops_same_shape(a, b))) return false;
+    const bool gathers = a->stride[l.axis] != 1 || (b && b->stride[l.axis] != 1);
+    if (l.count > FEW_LINES || (gathers && l.count * l.length > FEW_TERMS)) return false;
     const kops_row_kernels_of_type *row = kops_short_kernels(call, a);
     double buffers[2][FEW_TERMS], results[FEW_LINES];
     for (int64_t i = 0; i < l.count; i++) {

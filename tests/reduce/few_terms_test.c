@@ -30,7 +30,7 @@ HOST_TEST("/reduce/few-terms/every-depth-works-by-rows-and-by-columns") {
 HOST_TEST("/reduce/few-terms/a-few-short-lines-work-in-any-layout") {
     EACH(kops_dtype, dtype, floating_compute_types)
     EACH_LAYOUT(l) for (int axis = 0; axis < 3; axis++) {
-        const int64_t lines = random_in(1, 9), length = random_in(1, 70);
+        const int64_t lines = random_in(1, 9), length = random_in(1, one_in(4) ? 1100 : 70);
         const shape s = axis == 2 ? SHAPE(8 * length)
                         : axis    ? SHAPE(lines, length)
                                   : SHAPE(length, lines);
