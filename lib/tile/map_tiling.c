@@ -161,9 +161,9 @@ static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least, 
     }
     tiling->cols = kops_min(tiling->cols, room);
     tiling->rows = height == 1 ? 1 : kops_min(height, room / tiling->cols);
-    if (!size && !least) even_out(tiling, threads);
     /* A column of splats passes through a buffer too. */
     tiling->rows = kops_min(tiling->rows, KOPS_TILE_BYTES / (int64_t)sizeof(kops_value));
+    if (!size && !least && !tiling->flat) even_out(tiling, threads);
     /* Flat tiles that hold whole vectors keep the next tile aligned. */
     if (tiling->flat && tiling->rows < height && tiling->rows > KOPS_CACHE_LINE)
         tiling->rows -= tiling->rows % KOPS_CACHE_LINE;

@@ -53,10 +53,11 @@ void kops_cursor_next(kops_cursor *at, const kops_tiling *tiling, unsigned mask)
 }
 
 bool kops_is_direct(const kops_tiling *tiling, const kops_operand *operand, kops_dtype dtype) {
-    const int64_t size = kops_size(dtype);
+    const int64_t size = kops_size(dtype), width = tiling->plan->shape[tiling->col_axis];
     return operand->dtype == dtype && !operand->uneven && !tiling->crowded &&
            operand->stride[tiling->col_axis] == size &&
-           (!tiling->flat || operand->stride[tiling->row_axis] == tiling->cols * size);
+           (!tiling->flat ||
+            (tiling->cols == width && operand->stride[tiling->row_axis] == width * size));
 }
 
 static kops_block locate(const kops_port *port, const kops_cursor *at) {

@@ -1,7 +1,7 @@
 /* Reductions of a few terms each, from a tile that holds them all straight to the results. Keeping
  * a state for each output would cost many times the arithmetic. Compiled once for each code path.
  *
- * The work stays in the compute type. Of the eight roundings that 4 epsilon allow, a sum takes
+ * Floating work stays in the compute type. Of the eight roundings that 4 epsilon allow, a sum takes
  * seven at most, and one less where both products and a mean's division take one. */
 #include "reduce/cpu/across.h"
 #include "reduce/cpu/shallow.h"

@@ -1,5 +1,6 @@
 /* The short way for short lines with any strides, such as BLAS's vectors or the rows of a small
- * matrix. A few go to a kernel for one row, through the stack, and many to the shallow kernels. */
+ * matrix. The tiniest sums go a term at a time, a few lines to a kernel for one row, and many to
+ * the shallow kernels. */
 #include "reduce/cpu/shallow.h"
 #include "reduce/cpu/short_calls.h"
 #include "tensor/check.h"
@@ -89,6 +90,7 @@ static bool sum_few(const lines *l, kops_reduction op, const kops_tensor *out,
 
 static bool sum_many(const lines *l, const kops_call *call, kops_reduction op,
                      const kops_tensor *out, const kops_tensor *x) {
+    if (l->count == 1) return false; /* which may be a vector, with no second axis */
     const struct kops_shallow_kernels *kernels = kops_shallow_kernels_for(call->ctx->isa);
     const kops_reduce_task task = {.op = op == KOPS_SUM ? KOPS_REDUCE_SUM : KOPS_REDUCE_MEAN,
                                    .expr = &kops_expr_identity,

@@ -55,6 +55,15 @@ HOST_TEST("/reduce/few-terms/a-few-rows-of-integers-keep-their-order-and-wrap") 
         }
 }
 
+HOST_TEST("/reduce/few-terms/a-column-of-a-wide-matrix-is-read-alone") {
+    EACH(kops_reduction, op, sum_and_mean) {
+        const kops_tensor m = random_array(KOPS_F64, SHAPE(16, 2000), DENSE, ORDINARY);
+        reduction r = reduction_of(KOPS_F64, *op, kops_select(m, 1, 1999), AXIS(0));
+        r.out = array(KOPS_F64, SHAPE(1), DENSE);
+        check(r);
+    }
+}
+
 /* The rows of the longest kernel have 256 terms, for a norm in vectors of 64 bytes. */
 HOST_TEST("/reduce/few-terms/longer-rows-count-each-term-once") {
     EACH(kops_dtype, dtype, floating_compute_types)

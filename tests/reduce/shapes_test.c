@@ -73,6 +73,17 @@ HOST_TEST("/reduce/tiles/a-factor-may-lie-across-the-other") {
     }
 }
 
+/* A hop may equal the width of the tiles, and frames then look dense in all but the last. */
+HOST_TEST("/reduce/tiles/overlapping-frames-may-meet-a-factor-that-lies-across") {
+    for (int64_t hop = 32; hop <= 256; hop *= 2, release_all()) {
+        const kops_tensor signal = dense(KOPS_F32, SHAPE(39 * hop + 300));
+        const kops_tensor frames =
+            kops_strided(signal.data, KOPS_F32, 2, (int64_t[]){40, 300}, (int64_t[]){hop, 1});
+        const kops_tensor across = kops_transpose(dense(KOPS_F32, SHAPE(300, 40)), 0, 1);
+        check(dot_of(KOPS_F32, frames, across, AXIS(0) | AXIS(1)));
+    }
+}
+
 HOST_TEST("/reduce/tiles/padded-rows-may-share-a-total") {
     static const int64_t widths[] = {128, 255, 512, 513};
     EACH(kops_dtype, dtype, direct_and_buffered) EACH(int64_t, cols, widths) {

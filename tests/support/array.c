@@ -96,6 +96,8 @@ kops_tensor array(kops_dtype dtype, shape s, layout l) {
     kops_tensor x = {.dtype = dtype, .ndim = s.ndim};
     memcpy(x.shape, s.extent, sizeof x.shape);
     choose_strides(&x, l);
+    /* Views leave old axes past the last, which no call may believe. */
+    for (int i = x.ndim; i < KOPS_MAX_DIMS; i++) x.shape[i] = 2000, x.stride[i] = 1;
     const int64_t size = dtype_bytes(dtype);
     int64_t below = 0, span = elements_in(s) ? size : 0;
     for (int i = 0; i < x.ndim && span; i++) {
