@@ -114,14 +114,20 @@ KOPS_INLINE void fetch_ahead(const kops_interpreter *m, int64_t at) {
     }
 }
 
+/* One load of both halves would wait until the store of `data` had left the core, behind all the
+ * streamed stores of the last strip. */
+KOPS_INLINE kops_spot read_spot(const volatile kops_spot *spot) {
+    return (kops_spot){spot->data, spot->moves};
+}
+
 /* Looks up the places of a chain's steps, and gives the last link. */
 KOPS_INLINE const kops_link *link_steps(const chain *c) {
     const kops_spot *spots = c->m->spots;
     kops_link *link = c->m->links;
     for (const kops_step *s = c->first; s < c->end; s++, link++) {
         for (int i = 0; i < s->inputs; i++)
-            if (s->args[i] != KOPS_NOWHERE) link->args[i] = spots[s->args[i]];
-        link->keep = s->keep == KOPS_NOWHERE ? (kops_spot){0} : spots[s->keep];
+            if (s->args[i] != KOPS_NOWHERE) link->args[i] = read_spot(&spots[s->args[i]]);
+        link->keep = s->keep == KOPS_NOWHERE ? (kops_spot){0} : read_spot(&spots[s->keep]);
         link->form = (uint16_t)FORM(s->op, s->held);
         link->repeats = s->repeats, link->loads = s->loads;
     }
