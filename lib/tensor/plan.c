@@ -142,6 +142,15 @@ int kops_finest_axis(const kops_plan *plan, const kops_operand *x, unsigned exce
     return finest;
 }
 
+int kops_crossing_axis(const kops_plan *plan, int first, int end, int64_t least) {
+    for (const kops_operand *x = plan->operands + first; x < plan->operands + end; x++) {
+        if (kops_abs(x->stride[0]) < least) continue;
+        const int finest = kops_finest_axis(plan, x, 0);
+        if (finest > 0) return finest;
+    }
+    return 0;
+}
+
 int64_t kops_fetched_size(const kops_plan *plan, const kops_operand *x) {
     const int finest = kops_finest_axis(plan, x, 0);
     return finest < 0 ? 0 : kops_min(kops_abs(x->stride[finest]), KOPS_CACHE_LINE);

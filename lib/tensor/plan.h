@@ -72,6 +72,10 @@ static inline bool kops_continues(const kops_plan *plan, const kops_operand *x, 
  * the mask. -1 if there is none. */
 int kops_finest_axis(const kops_plan *plan, const kops_operand *x, unsigned except);
 
+/* The finest axis of the first of operands `first` to end - 1 that lies across axis 0, and steps at
+ * least `least` bytes along it. 0 if there is none. */
+int kops_crossing_axis(const kops_plan *plan, int first, int end, int64_t least);
+
 /* The bytes of cache lines that each element of an operand brings in: more than its own, if it has
  * gaps. */
 int64_t kops_fetched_size(const kops_plan *plan, const kops_operand *x);

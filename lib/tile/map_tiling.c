@@ -18,15 +18,6 @@ enum {
     TRANSPOSED_BLOCK = 16 /* rows that the widest vectors turn at once */
 };
 
-/* The axis along which an input that crosses the output's rows is closest to adjacent, or 0. */
-static int find_transposed_axis(const kops_plan *plan) {
-    for (const kops_operand *x = plan->operands + 1; x < plan->operands + plan->count; x++) {
-        const int finest = kops_finest_axis(plan, x, 0);
-        if (finest > 0 && x->stride[0]) return finest;
-    }
-    return 0;
-}
-
 /* Whether the two axes alone would make small tiles, or use a small part of each cache line. */
 static bool needs_bundles(const kops_plan *plan, int transposed) {
     const int64_t cols = plan->shape[0], rows = plan->shape[transposed ? transposed : 1];
@@ -171,7 +162,7 @@ static void size_tiles(kops_tiling *tiling, const kops_map *map, int64_t least, 
 }
 
 kops_tiling kops_map_tiling(kops_plan *plan, const kops_map *map, bool is_large, int threads) {
-    const int crossing = find_transposed_axis(plan);
+    const int crossing = kops_crossing_axis(plan, 1, plan->count, 1);
     if (crossing && turns_output(plan, crossing) && !needs_bundles(plan, crossing))
         kops_plan_swap(plan, 0, crossing);
     bool transposed = crossing;

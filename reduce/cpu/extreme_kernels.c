@@ -32,9 +32,7 @@ static bool is_ordered(const kops_reducer *r) {
 }
 
 static kops_dtype key_type(const kops_reducer *r) {
-    if (kops_is_floating(r->reads) && !is_ordered(r)) return r->reads;
-    const int64_t size = kops_size(r->reads);
-    return size < 4 ? (size == 1 ? KOPS_I8 : KOPS_I16) : vec_integer_like(r->reads);
+    return kops_is_floating(r->reads) && !is_ordered(r) ? r->reads : kops_whole_key(r->reads);
 }
 
 /* Calls step(type, ...) with the key's type as a constant. */
@@ -114,8 +112,7 @@ static void describe(kops_reducer *r) {
     const kops_dtype x = r->reads;
     const kops_reduce_op op = r->task->op;
     const bool both = op == KOPS_REDUCE_MINMAX || (op == KOPS_REDUCE_NORM_INF && x == KOPS_I64);
-    r->flip = kops_is_unsigned(x) ? kops_top_bit(x) : 0;
-    if (op != KOPS_REDUCE_MIN && !both) r->flip ^= kops_negation(x);
+    r->flip = kops_key_flip(x, op != KOPS_REDUCE_MIN && !both);
     r->force = op == KOPS_REDUCE_NORM_INF ? kops_top_bit(x) : 0;
     r->offset = r->task->skip_nan ? -nan_count(x) : nan_count(x);
 

@@ -16,6 +16,16 @@ enum { KOPS_EXTREME_ORDERED = 1, KOPS_EXTREME_BOTH = 2, KOPS_EXTREME_FORCED = 4 
 
 typedef vec_pair extreme_running;
 
+/* The signed lanes of a dtype's size. */
+KOPS_INLINE kops_dtype kops_whole_key(kops_dtype x) {
+    return kops_size(x) == 1 ? KOPS_I8 : kops_size(x) == 2 ? KOPS_I16 : vec_integer_like(x);
+}
+
+/* The bits to flip for keys that are in the order of the terms, or in the reverse of it. */
+KOPS_INLINE uint64_t kops_key_flip(kops_dtype x, bool reversed) {
+    return (kops_is_unsigned(x) ? kops_top_bit(x) : 0) ^ (reversed ? kops_negation(x) : 0);
+}
+
 /* Between the bits of floating values and signed integers in the same order, either way. */
 KOPS_INLINE vec vec_order_bits(kops_dtype whole, vec v) {
     const vec negative = vec_less(whole, v, vec_zero());

@@ -86,12 +86,6 @@ KOPS_INLINE int64_t search(const kops_walker *w, const char *x, int64_t n, vec b
     return col + (8 * word + __builtin_ctzll(found[word]) / 8) / kops_size(type);
 }
 
-/* A key of the lanes' type as a state's value. */
-KOPS_INLINE vec widened(kops_dtype type, vec key) {
-    if (kops_size(type) < 4) key = vec_cast(KOPS_I32, type, key), type = KOPS_I32;
-    return type == wide_type(type) ? key : vec_cast(wide_type(type), type, key);
-}
-
 KOPS_INLINE void add_piece(const kops_walker *w, int64_t row, int64_t col, int64_t n) {
     const kops_dtype type = w->stored, wide = wide_type(type);
     const char *x = kops_panel_row(w->tile.terms.a, row) + col * kops_size(type);
@@ -101,7 +95,7 @@ KOPS_INLINE void add_piece(const kops_walker *w, int64_t row, int64_t col, int64
 
     kops_value *state = (kops_value *)kops_plane(w->tile.states, VALUE) + row;
     int64_t *position = (int64_t *)kops_plane(w->tile.states, POSITION) + row;
-    const vec best = widened(type, vec_xor(term, w->flip));
+    const vec best = vec_convert(wide, type, vec_xor(term, w->flip));
     const vec old = vec_splat(wide, state);
     if (((vec_i64)vec_beats(wide, old, best))[0]) return;
     const bool ties = !((vec_i64)vec_beats(wide, best, old))[0];
@@ -152,9 +146,8 @@ static void merge(const kops_reducer *r, kops_states into, kops_states from, int
 static void describe(kops_reducer *r) {
     static kops_add_fn *const adds[] = {EACH_TYPE(ADD)};
     const kops_dtype x = r->reads;
-    r->flip = kops_is_unsigned(x) ? kops_top_bit(x) : 0;
-    if (r->task->op == KOPS_REDUCE_ARGMIN) r->flip ^= kops_negation(x);
-    r->add = adds[x == KOPS_U8 ? KOPS_I8 : x == KOPS_U16 ? KOPS_I16 : x];
+    r->flip = kops_key_flip(x, r->task->op == KOPS_REDUCE_ARGMIN);
+    r->add = adds[kops_is_floating(x) ? x : kops_whole_key(x)];
     r->clear = clear, r->merge = merge;
     r->planes = 2, r->first_result = POSITION;
     r->gives = KOPS_I64;

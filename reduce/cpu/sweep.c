@@ -87,19 +87,10 @@ void kops_sweep_orient_for(kops_sweep *sweep, const kops_plan *plan, kops_sweep_
         orient_kept_inner(sweep, plan);
 }
 
-/* The axis along which some input moves least, if that input lies across the rows, or else 0. */
-static int find_crossing(const kops_plan *plan, int inputs) {
-    for (const kops_operand *x = plan->operands; x < plan->operands + inputs; x++) {
-        const int finest = kops_finest_axis(plan, x, 0);
-        if (finest > 0 && kops_abs(x->stride[0]) >= KOPS_CACHE_LINE) return finest;
-    }
-    return 0;
-}
-
 void kops_sweep_regroup(kops_sweep *sweep, int inputs) {
     const kops_plan *plan = sweep->tiling.plan;
     if (!sweep->by_rows || sweep->tiling.col_axis != 0) return;
-    const int crossing = find_crossing(plan, inputs);
+    const int crossing = kops_crossing_axis(plan, 0, inputs, KOPS_CACHE_LINE);
     const int next = find_axis(plan, true, KOPS_ROW_BLOCK, 0);
     const int64_t cols = plan->shape[0], rows = plan->shape[sweep->tiling.row_axis];
     if (crossing && cols >= CROSSED_ROW / 2 && plan->shape[crossing] >= KOPS_ROW_BLOCK) {
